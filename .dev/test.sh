@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Each suite gets a sandbox of its own.
+
+dev_test() {
+    local suite suites=(rust browser)
+    case ${1:-} in
+        "") ;;
+        rust | browser) suites=("$1") ;;
+        *) die "unknown suite: $1 (rust or browser)" ;;
+    esac
+    build_site
+    for suite in "${suites[@]}"; do
+        "test_$suite" "${@:2}"
+    done
+}
+
+in_sandbox() { "$debug/holdfast-sandbox" run -- "$@"; }
+
+test_rust() {
+    local skip=(--skip with_kyverno)
+    say "Building the Rust tests"
+    cargo test --workspace --no-run
+    [[ -n ${HOLDFAST_TEST_DATA:-} ]] || skip+=(--skip with_test_data)
+    in_sandbox cargo test --workspace --no-fail-fast -- --include-ignored --test-threads=4 "${skip[@]}" "$@"
+
+    if [[ -n ${KYVERNO_BIN:-} ]]; then
+        test_with_kyverno "${skip[@]:2}" "$@"
+    else
+        say "SKIPPED: the tests named with_kyverno, as KYVERNO_BIN is not set"
+    fi
+    [[ -n ${HOLDFAST_TEST_DATA:-} ]] || say "SKIPPED: the tests named with_test_data, as HOLDFAST_TEST_DATA is not set"
+}
+
+# One at a time, since a cluster takes one Kyverno. Filters add up rather than narrow, hence the exact names.
+test_with_kyverno() {
+    local listed names
+    listed=$(cargo test --quiet --workspace --tests -- --list "$@")
+    mapfile -t names < <(sed -n 's/^\(.*with_kyverno.*\): test$/\1/p' <<<"$listed")
+    ((${#names[@]})) || return 0
+    in_sandbox cargo test --workspace --tests --no-fail-fast -- --include-ignored --test-threads=1 --exact "${names[@]}"
+}
+
+test_browser() {
+    build_debug holdfast holdfast-sandbox
+    HOLDFAST_BIN=$debug/holdfast in_sandbox playwright test --config end2end "$@"
+}

@@ -1,0 +1,10 @@
+channels: [conda-forge]
+dependencies:
+  - rust=1.96.0
+  - rust-std-wasm32-unknown-unknown=1.96.0
+  - kubernetes-server=1.34.3
+  - kubernetes-client=1.34.3
+  - etcd=3.4.16
+  - binaryen=121
+  - nodejs=24
+  - shellcheck=0.11.0
