@@ -1,0 +1,25 @@
+//! A real Kubernetes control plane on loopback, for the demo, the tests and the benchmarks.
+//!
+//! No container runs: a stand-in for the kubelet reports what each pod would do. A pod fails when its image tag
+//! contains `missing`, `crash`, `oom` or `unready`, or when its environment needs a ConfigMap or Secret that is absent.
+
+pub mod bench;
+mod cluster;
+mod control_plane;
+pub mod demo;
+mod holdfast;
+mod kubelet;
+mod kyverno;
+mod port;
+mod process;
+mod progress;
+pub mod run;
+mod scratch;
+pub mod shop;
+mod tether;
+mod wait;
+
+pub use cluster::{Cluster, Kubectl};
+pub use control_plane::ControlPlane;
+pub use holdfast::Holdfast;
+pub use kyverno::Kyverno;

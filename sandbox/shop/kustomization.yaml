@@ -1,0 +1,3 @@
+resources:
+  - production
+  - staging

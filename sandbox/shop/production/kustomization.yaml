@@ -1,0 +1,5 @@
+namespace: shop-production
+resources:
+  - namespace.yaml
+  - model-store.yaml
+  - ../base

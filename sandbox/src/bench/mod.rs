@@ -1,0 +1,65 @@
+//! Measures Holdfast, each figure beside a baseline from the same run.
+
+mod admission;
+mod api_server;
+mod idle;
+mod memory;
+mod pages;
+mod plans;
+mod population;
+mod report;
+mod scale;
+mod startup;
+mod timing;
+
+use std::{num::NonZeroUsize, path::PathBuf};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+/// Where Holdfast keeps its resources.
+const NAMESPACE: &str = "holdfast";
+
+#[derive(Args)]
+pub struct Options {
+    /// The holdfast binary
+    #[arg(long)]
+    holdfast: PathBuf,
+    /// Which parts to run
+    #[arg(long, value_delimiter = ',', default_value = "scale,admission")]
+    parts: Vec<Part>,
+    /// Numbers of applications to measure at; pages are compared with the first
+    #[arg(long, value_delimiter = ',', default_value = "500,5000")]
+    sizes: Vec<NonZeroUsize>,
+    /// Decides the applications' names and sizes
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many plans are active on other namespaces
+    #[arg(long, default_value = "100")]
+    plans: NonZeroUsize,
+    /// How often each admission setting is revisited
+    #[arg(long, default_value = "3")]
+    rounds: NonZeroUsize,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// Start-up, memory, pages and idle CPU
+    Scale,
+    /// What Holdfast and its plans add to a permitted write
+    Admission,
+}
+
+/// Progress goes to standard error and figures to standard output. A missed target is not an error.
+pub async fn run(options: &Options) -> Result<()> {
+    if cfg!(debug_assertions) {
+        eprintln!("warning: this is a debug build, whose slow client inflates the baselines; use `./dev bench`");
+    }
+    if options.parts.contains(&Part::Scale) {
+        scale::run(options).await?;
+    }
+    if options.parts.contains(&Part::Admission) {
+        admission::run(options).await?;
+    }
+    Ok(())
+}
