@@ -31,5 +31,5 @@ build_release() {
 # Naming a test brings in the features of dev-dependencies, as `cargo test` does.
 build_debug() {
     say "Building $*"
-    cargo build --workspace --test lifecycle "${@/#/--bin=}"
+    cargo build --workspace --test sandbox_lifecycle "${@/#/--bin=}"
 }
