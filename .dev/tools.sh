@@ -43,6 +43,7 @@ install_conda_tools() {
 install_c_compiler() {
     say "Installing a C compiler, as this machine has none"
     mamba install --prefix "$cache/tools" --channel conda-forge c-compiler
+    ln -sf "$(uname -m)-conda-linux-gnu-ar" "$cache/tools/bin/ar"
 }
 
 mamba() {

@@ -24,7 +24,7 @@ impl Kyverno {
         let crds = env::var("KYVERNO_CRDS").context("KYVERNO_CRDS must name the folder of Kyverno's CRDs")?;
         install(cluster, &crds).await?;
         let log = cluster.folder().join("kyverno.log");
-        let mut process = Process::spawn(&mut command(&binary, cluster, port::free()?), &log)?;
+        let mut process = Process::spawn(&mut command(&binary, cluster)?, &log)?;
         process.supervise(accepts_policies(cluster)).await?;
         Ok(Some(Self { process: Some(process) }))
     }
@@ -51,14 +51,17 @@ async fn install(cluster: &Cluster, crds: &str) -> Result<()> {
     cluster.apply(include_str!("install.yaml")).await
 }
 
-fn command(binary: &OsStr, cluster: &Cluster, port: u16) -> Command {
+fn command(binary: &OsStr, cluster: &Cluster) -> Result<Command> {
+    let (port, metrics_port) = (port::free()?, port::free()?);
     let mut command = Command::new(binary);
     command
         .arg("--kubeconfig")
         .arg(cluster.kubeconfig("admin"))
         .args([format!("--serverIP=127.0.0.1:{port}"), format!("--webhookServerPort={port}")])
-        // Each of these three listeners would otherwise bind every interface.
-        .args(["--webhookServerHost=127.0.0.1", "--disableMetrics", "--controllerRuntimeMetricsAddress=0"])
+        // Each of its three listeners would otherwise bind every interface.
+        .args(["--webhookServerHost=127.0.0.1", "--controllerRuntimeMetricsAddress=0"])
+        // The metrics listener opens even when metrics are disabled.
+        .args(["--disableMetrics", "--metricsHost=127.0.0.1", &format!("--metricsPort={metrics_port}")])
         .args(["--caSecretName=kyverno-ca", "--tlsSecretName=kyverno-tls", "--disableLogColor"])
         .arg("--backgroundServiceAccountName=system:serviceaccount:kyverno:kyverno-background-controller")
         .arg("--reportsServiceAccountName=system:serviceaccount:kyverno:kyverno-reports-controller")
@@ -72,7 +75,7 @@ fn command(binary: &OsStr, cluster: &Cluster, port: u16) -> Command {
             ("INIT_CONFIG", "kyverno"),
             ("METRICS_CONFIG", "kyverno-metrics"),
         ]);
-    command
+    Ok(command)
 }
 
 async fn accepts_policies(cluster: &Cluster) -> Result<()> {
