@@ -1,0 +1,16 @@
+//! Holdfast's resource types and pure rules. Nothing here does I/O, and the clock is always an argument.
+
+pub mod access;
+pub mod declared;
+pub mod discovery;
+pub mod enforcement;
+mod field_error;
+pub mod ledger;
+pub mod names;
+pub mod paging;
+pub mod plans;
+pub mod report;
+pub mod resources;
+pub mod views;
+
+pub use field_error::FieldError;

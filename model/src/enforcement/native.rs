@@ -1,0 +1,77 @@
+//! The API server's own engine: a ValidatingAdmissionPolicy and its binding.
+
+use serde_json::{Value, json};
+
+use super::{
+    ApiKind, DeployedKind, Operation, Rendered, RuleSet,
+    cel::{self, STANDARD},
+    identities::is_kubernetes,
+    rules::{resource_rules, violates},
+    templates::{Clause, clause},
+};
+use crate::{names::PLAN_LABEL, resources::Mode};
+
+pub(super) fn policy(set: &RuleSet) -> Vec<Rendered> {
+    let validations = set.rules.iter().map(|rule| {
+        let clauses: Vec<&Clause> = rule.clauses.iter().collect();
+        validation(&violates(&clauses, "variables.inScope", STANDARD), &set.message(rule.template))
+    });
+    let spec = json!({
+        "matchConstraints": constraints(set, set.rules.iter().flat_map(|rule| &rule.clauses)),
+        "matchConditions": [{ "name": "binds", "expression": set.binds(true, STANDARD) }],
+        "variables": [{ "name": "inScope", "expression": set.in_scope(STANDARD) }],
+        "validations": validations.collect::<Vec<_>>(),
+    });
+    bound(set, set.name(), spec)
+}
+
+/// Guards what a namespaced Kyverno policy cannot: cluster-scoped objects, and the policies themselves.
+pub(super) fn guard(set: &RuleSet) -> Vec<Rendered> {
+    let kyverno_kinds = [DeployedKind::NamespacedValidatingPolicy, DeployedKind::Policy].map(|kind| {
+        let resource = kind.api_resource();
+        ApiKind::new(&resource.group, &resource.version, &resource.kind, &resource.plural)
+    });
+    // Whoever may delete this guard, Holdfast included, is not hindered by it.
+    let tampering = format!(
+        "oldObject.metadata.?labels[?'{PLAN_LABEL}'].orValue('') == {} && !({}) && !authorizer\
+         .group('admissionregistration.k8s.io').resource('validatingadmissionpolicies').check('delete').allowed()",
+        cel::string(set.plan.plan_id),
+        is_kubernetes(),
+    );
+    let tampering =
+        Clause { scoped: false, ..clause(&[Operation::Update, Operation::Delete], kyverno_kinds.into(), &tampering) };
+    let message = format!("This policy belongs to Holdfast plan {}: {}", set.plan.plan_id, set.plan.plan_url);
+    let mut validations = vec![validation(&violates(&[&tampering], "true", STANDARD), &message)];
+    let mut guarded = vec![&tampering];
+    for rule in &set.rules {
+        let clauses: Vec<&Clause> = rule.clauses.iter().filter(|clause| !clause.is_namespaced()).collect();
+        if !clauses.is_empty() {
+            let violation = cel::all([violates(&clauses, "true", STANDARD), set.binds(true, STANDARD)]);
+            validations.push(validation(&violation, &set.message(rule.template)));
+            guarded.extend(clauses);
+        }
+    }
+    let spec = json!({ "matchConstraints": constraints(set, guarded), "validations": validations });
+    bound(set, format!("guard-of.{}", set.name()), spec)
+}
+
+fn validation(violation: &str, message: &str) -> Value {
+    json!({ "expression": format!("!({violation})"), "message": message, "reason": "Forbidden" })
+}
+
+fn constraints<'a>(set: &RuleSet, clauses: impl IntoIterator<Item = &'a Clause>) -> Value {
+    json!({ "matchPolicy": "Exact", "namespaceSelector": set.namespace_selector(), "resourceRules": resource_rules(clauses) })
+}
+
+fn bound(set: &RuleSet, name: String, mut spec: Value) -> Vec<Rendered> {
+    spec["failurePolicy"] = "Fail".into();
+    let actions: &[&str] = match set.plan.terms.mode {
+        Mode::Enforce => &["Deny"],
+        Mode::Audit => &["Warn", "Audit"],
+    };
+    let binding = json!({ "policyName": name, "validationActions": actions });
+    vec![
+        set.object(DeployedKind::ValidatingAdmissionPolicy, None, name.clone(), spec),
+        set.object(DeployedKind::ValidatingAdmissionPolicyBinding, None, name, binding),
+    ]
+}

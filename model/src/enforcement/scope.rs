@@ -1,0 +1,98 @@
+//! Whether a request's object is one that the plan protects.
+
+use std::collections::BTreeSet;
+
+use super::{
+    ApiKind,
+    cel::{self, Dialect, SUBJECT},
+};
+use crate::{
+    discovery::{ARGO_INSTANCE, ARGO_TRACKING_ID, FLUX_NAME, HELM_NAME, NAMING_LABELS},
+    names::APPLICATION_KEY,
+    plans::Coverage,
+    resources::{ScopeKind, Terms},
+};
+
+/// The namespace is matched by a selector, before any expression runs.
+pub(super) fn in_scope(terms: &Terms, coverage: &Coverage, kinds: &[ApiKind], dialect: Dialect) -> String {
+    let membership = (terms.scope.kind == ScopeKind::Applications).then(|| is_member(coverage, dialect));
+    let exclusions = terms.exclusions.iter().filter_map(|exclusion| {
+        // A kind that is excluded whole is not among `kinds`, and matches no rule.
+        let kind = kinds.iter().find(|kind| kind.kind.eq_ignore_ascii_case(&exclusion.kind))?;
+        let resource = format!("request.resource.resource == {}", cel::string(&kind.plural));
+        let namespace =
+            exclusion.namespace.as_ref().map(|namespace| format!("request.namespace == {}", cel::string(namespace)));
+        let name = exclusion
+            .name
+            .as_ref()
+            .map(|name| format!("{SUBJECT}.metadata.?name.orValue('') == {}", cel::string(name)));
+        Some(format!("!({})", cel::all([resource].into_iter().chain(namespace).chain(name))))
+    });
+    cel::all(exclusions.chain(membership))
+}
+
+/// Lists the names under which the object might be covered, and looks each up in one set.
+fn is_member(coverage: &Coverage, dialect: Dialect) -> String {
+    let mut covered = BTreeSet::new();
+    for application in &coverage.applications {
+        covered.extend(
+            application.namespaces.iter().map(|namespace| format!("{namespace}/application/{}", application.name)),
+        );
+        covered.extend(
+            application.objects.iter().map(|o| format!("{}/{}/{}", o.namespace, o.kind.coordinates().2, o.name)),
+        );
+    }
+    // A Deployment names its ReplicaSets, and a CronJob its Jobs, by adding one more part to its own name.
+    let parent = |name: &str| format!("({name}.contains('-') ? {name}.substring(0, {name}.lastIndexOf('-')) : {name})");
+    let owners = "o.metadata.?ownerReferences.orValue([])";
+    let names = [
+        // In a collection delete the request has no name, so it is taken from the object.
+        "[request.resource.resource + '/' + o.metadata.?name.orValue('')]".to_owned(),
+        format!("{owners}.map(r, r.kind.lowerAscii() + 's/' + r.name)"),
+        format!("{owners}.filter(r, r.kind == 'ReplicaSet').map(r, 'deployments/' + {})", parent("r.name")),
+        format!("{owners}.filter(r, r.kind == 'Job').map(r, 'cronjobs/' + {})", parent("r.name")),
+        // A Scale has neither labels nor owners.
+        format!(
+            "(request.resource.resource == 'replicasets' && {} == 'scale' ? ['deployments/' + {}] : [])",
+            dialect.subresource,
+            parent("o.metadata.name")
+        ),
+        "(request.resource.resource == 'horizontalpodautoscalers' && object != null \
+         ? [object.spec.scaleTargetRef.kind.lowerAscii() + 's/' + object.spec.scaleTargetRef.name] : [])"
+            .to_owned(),
+        // Helm labels its release Secrets with a name, but they are in no application.
+        format!("(o.?type.orValue('') == 'helm.sh/release.v1' ? [] : ['application/' + {}])", claimed_name()),
+    ];
+    format!(
+        "[{SUBJECT}].exists(o, ({}).exists(n, request.namespace + '/' + n in {}))",
+        names.join(" + "),
+        cel::list(covered)
+    )
+}
+
+/// The application that `o` names by its first signal, so that a new member is covered before discovery has seen it.
+fn claimed_name() -> String {
+    let label = |key: &str| format!("o.metadata.?labels[?'{key}']");
+    let annotation = |key: &str| format!("o.metadata.?annotations[?'{key}']");
+    let on_pods = |path: &'static str| {
+        [APPLICATION_KEY]
+            .into_iter()
+            .chain(NAMING_LABELS)
+            .map(move |key| format!("o.?spec.?{path}.?metadata.?labels[?'{key}']"))
+    };
+    let argo = format!(
+        "{}.or({}).optMap(a, a.split(':')[0]).optMap(a, a.substring(a.indexOf('_') + 1))",
+        annotation(ARGO_TRACKING_ID),
+        label(ARGO_INSTANCE)
+    );
+    let signals = [label(APPLICATION_KEY), argo, label(FLUX_NAME), annotation(HELM_NAME)]
+        .into_iter()
+        .chain(NAMING_LABELS.map(label))
+        .chain(on_pods("template"))
+        .chain(on_pods("jobTemplate.?spec.?template"));
+    format!(
+        "{}{}.orValue('')",
+        annotation(APPLICATION_KEY),
+        signals.map(|signal| format!(".or({signal})")).collect::<String>()
+    )
+}

@@ -1,0 +1,67 @@
+//! Who may do what to a plan, and when.
+
+use super::Intent;
+use crate::{
+    access::{Caller, Denied},
+    ledger::Journal,
+    resources::{Area, Level, Phase, ProtectionPlan},
+    views::PlanAction,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unavailable {
+    #[error(transparent)]
+    Denied(#[from] Denied),
+    #[error("only a draft or a canceled plan can be activated")]
+    NotHeld,
+    #[error("its window is over; edit it to set a new one")]
+    WindowOver,
+    #[error("the plan is not waiting for approval")]
+    NothingToApprove,
+    #[error("whoever asked for a plan or last edited it cannot decide on its approval")]
+    OwnRequest,
+    #[error("the plan has ended")]
+    Ended,
+    #[error("the plan is not in force")]
+    NotInForce,
+}
+
+impl ProtectionPlan {
+    pub fn phase(&self) -> Phase {
+        // Only for the moment between a `kubectl apply` and the first look at it.
+        self.spec.phase.unwrap_or(Phase::Scheduled)
+    }
+
+    pub fn accepted(&self) -> Option<&crate::resources::Terms> {
+        self.status.as_ref()?.accepted.as_ref()
+    }
+
+    pub fn awaits_approval(&self, journal: &Journal) -> bool {
+        Intent::of(self).needs_approval(self.accepted()) && journal.decision.is_none()
+    }
+
+    pub fn permits(&self, action: PlanAction, caller: &Caller, journal: &Journal) -> Result<(), Unavailable> {
+        use PlanAction::*;
+        let phase = self.phase();
+        // Anything that can weaken protection that is, or is going to be, in force is for an Owner.
+        let level = match action {
+            Activate | Duplicate => Level::Contributor,
+            Edit | Cancel if !matches!(phase, Phase::Active | Phase::Scheduled) => Level::Contributor,
+            Delete if phase == Phase::Draft => Level::Contributor,
+            Edit | Cancel | Delete | Approve | Reject | Exempt | BreakGlass => Level::Owner,
+        };
+        caller.require(Area::Plans, level)?;
+        let ended = matches!(phase, Phase::Terminated | Phase::Canceled);
+        match action {
+            Activate if phase == Phase::Terminated => Err(Unavailable::WindowOver),
+            Activate if !matches!(phase, Phase::Draft | Phase::Canceled) => Err(Unavailable::NotHeld),
+            Approve | Reject if !self.awaits_approval(journal) => Err(Unavailable::NothingToApprove),
+            Approve | Reject if journal.asker.iter().chain(&journal.editor).any(|actor| caller.is(actor)) => {
+                Err(Unavailable::OwnRequest)
+            }
+            Cancel | Exempt if ended => Err(Unavailable::Ended),
+            BreakGlass if phase != Phase::Active => Err(Unavailable::NotInForce),
+            _ => Ok(()),
+        }
+    }
+}

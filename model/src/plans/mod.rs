@@ -1,0 +1,19 @@
+//! The rules of a plan's life: what is valid, when it is in force, and what it covers.
+
+mod actions;
+mod coverage;
+mod exemption;
+mod lifecycle;
+mod local_time;
+mod presets;
+mod schedule;
+mod validation;
+
+pub use actions::*;
+pub use coverage::*;
+pub use exemption::*;
+pub use lifecycle::*;
+pub use local_time::*;
+pub use presets::*;
+pub use schedule::*;
+pub use validation::*;

@@ -1,0 +1,129 @@
+//! A report as plain tables, which every format but JSON then only has to lay out.
+
+use jiff::Timestamp;
+
+use super::{Period, Report};
+use crate::{
+    ledger::{Outcome, PlanEvent, Violation},
+    resources::{Policy, ScopeKind, Terms},
+};
+
+pub(super) struct Table {
+    pub title: &'static str,
+    pub columns: &'static [&'static str],
+    pub rows: Vec<Vec<String>>,
+}
+
+fn time(at: Timestamp) -> String {
+    at.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
+impl Report {
+    pub(super) fn tables(&self) -> Vec<Table> {
+        use PlanEvent::*;
+        let periods = |title, periods: &[Period]| {
+            let row = |period: &Period| {
+                vec![time(period.from), period.to.map_or("ongoing".to_owned(), time), period.note.clone()]
+            };
+            Table { title, columns: &["From", "To", "Note"], rows: periods.iter().map(row).collect() }
+        };
+        let events = |title, wanted: fn(&PlanEvent) -> bool| {
+            let records = self.journal.iter().filter(|record| wanted(&record.event));
+            let rows = records.map(|record| vec![time(record.at), record.actor.to_string(), record.event.to_string()]);
+            Table { title, columns: &["When", "Who", "What"], rows: rows.collect() }
+        };
+        vec![
+            Table { title: "Summary", columns: &["Item", "Value"], rows: self.summary() },
+            periods("In force", &self.in_force),
+            periods("Gaps in protection", &self.gaps),
+            periods("Not recording", &self.not_recording),
+            events("Approvals", |event| matches!(event, Approved { .. } | Rejected { .. })),
+            events("Exemptions", |event| matches!(event, ExemptionGranted { .. } | ExemptionRevoked { .. })),
+            Table {
+                title: "Attempts",
+                columns: &["First", "Last", "Count", "Who", "What", "Rule", "Outcome", "Seen by"],
+                rows: self.attempts.iter().map(attempt_row).collect(),
+            },
+            events("History", |_| true),
+        ]
+    }
+
+    fn summary(&self) -> Vec<Vec<String>> {
+        let terms = &self.terms;
+        let count = |outcome| {
+            self.attempts.iter().filter(|row| row.attempt.outcome == outcome).map(|row| row.count).sum::<u64>()
+        };
+        let scope = match terms.scope.kind {
+            ScopeKind::Applications => &terms.scope.application_ids,
+            ScopeKind::Namespaces => &terms.scope.namespaces,
+        };
+        let exclusions = terms.exclusions.iter().map(|exclusion| {
+            let path: Vec<&str> =
+                [&exclusion.namespace, &exclusion.name].into_iter().flatten().map(String::as_str).collect();
+            format!("{} {}", exclusion.kind, path.join("/")).trim_end().to_owned()
+        });
+        let head = &self.ledger.head;
+        let ledger = match &self.ledger.problem {
+            None => format!("verifies: {} entries, head {}", head.length, head.hash),
+            Some(problem) => format!("DOES NOT VERIFY: {problem}"),
+        };
+        let attempts = format!(
+            "{} refused, {} audited, {} exempted",
+            count(Outcome::Refused),
+            count(Outcome::Audited),
+            count(Outcome::Exempted)
+        );
+        [
+            ("Plan", format!("{} ({})", terms.name, self.plan_id)),
+            ("Description", terms.description.clone()),
+            ("Mode", terms.mode.to_string()),
+            ("Severity", terms.severity.to_string()),
+            ("Scope", format!("{}: {}", terms.scope.kind, scope.join(", "))),
+            ("Excluded", exclusions.collect::<Vec<_>>().join(", ")),
+            ("Rules", terms.policies.iter().map(rule).collect::<Vec<_>>().join(", ")),
+            ("Window", window(terms)),
+            ("Attempts", attempts),
+            ("Ledger", ledger),
+            ("Generated", time(self.generated_at)),
+        ]
+        .into_iter()
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(item, value)| vec![item.to_owned(), value])
+        .collect()
+    }
+}
+
+fn attempt_row(row: &Violation) -> Vec<String> {
+    let attempt = &row.attempt;
+    vec![
+        time(row.first_at),
+        time(row.last_at),
+        row.count.to_string(),
+        attempt.user.clone().unwrap_or_else(|| "unknown".to_owned()),
+        attempt.action(),
+        attempt.template.map_or_else(|| "unknown".to_owned(), |template| template.to_string()),
+        attempt.outcome.to_string(),
+        attempt.source.to_string(),
+    ]
+}
+
+fn rule(Policy { template, params }: &Policy) -> String {
+    let autoscaler = params.block_autoscaler.then_some("the autoscaler too");
+    let details: Vec<&str> =
+        params.image_patterns.iter().chain(&params.tags).map(String::as_str).chain(autoscaler).collect();
+    if details.is_empty() { template.to_string() } else { format!("{template} ({})", details.join(", ")) }
+}
+
+fn window(terms: &Terms) -> String {
+    match (&terms.time_range, &terms.recurrence) {
+        (Some(range), _) => format!("{} to {}", time(range.start_at), time(range.end_at)),
+        (_, Some(recurrence)) => {
+            let windows = recurrence
+                .windows
+                .iter()
+                .map(|w| format!("{} {} to {} {}", w.start_day, w.start_time, w.end_day, w.end_time));
+            format!("every {} ({})", windows.collect::<Vec<_>>().join(", "), recurrence.time_zone)
+        }
+        (None, None) => "permanent".to_owned(),
+    }
+}

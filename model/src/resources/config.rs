@@ -1,0 +1,189 @@
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
+
+use super::is_default;
+use crate::enforcement::well_known_controllers;
+
+pub const CONFIG_NAME: &str = "global-config";
+
+/// Settings. Changes take effect without a restart.
+#[derive(CustomResource, JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[kube(group = "erpi.telark", version = "v1alpha1", kind = "GlobalConfig", namespaced, category = "holdfast")]
+#[kube(derive = "PartialEq", doc = "Holdfast's settings. There is one, named global-config.")]
+#[kube(validation = Rule::new("self.metadata.name == 'global-config'").message("the one GlobalConfig is named global-config"))]
+#[kube(printcolumn(name = "Engine", type_ = "string", json_path = ".spec.enforcement.engine"))]
+#[kube(printcolumn(name = "Cluster", type_ = "string", json_path = ".spec.cluster.version"))]
+#[kube(printcolumn(name = "URL", type_ = "string", json_path = ".spec.publicURL"))]
+#[serde(rename_all = "camelCase", default)]
+pub struct ConfigSpec {
+    pub user_settings: UserSettings,
+    pub ai: AiSettings,
+    pub cluster: ClusterFacts,
+    /// Hidden from discovery and refused in plans. Holdfast's own namespace always is.
+    pub excluded_namespaces: Vec<String>,
+    /// Applications that are to count as one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub joined_applications: Vec<ApplicationJoin>,
+    pub snapshots: SnapshotSettings,
+    pub oidc: OidcSettings,
+    pub enforcement: EnforcementSettings,
+    /// Where people reach the dashboard. `holdfast serve` records it, for links.
+    #[serde(rename = "publicURL", skip_serializing_if = "Option::is_none")]
+    pub public_url: Option<String>,
+}
+
+impl Default for ConfigSpec {
+    fn default() -> Self {
+        Self {
+            user_settings: UserSettings::default(),
+            ai: AiSettings::default(),
+            cluster: ClusterFacts::default(),
+            excluded_namespaces: ["kube-system", "kube-public", "kube-node-lease"].map(String::from).into(),
+            joined_applications: Vec::new(),
+            snapshots: SnapshotSettings::default(),
+            oidc: OidcSettings::default(),
+            enforcement: EnforcementSettings::default(),
+            public_url: None,
+        }
+    }
+}
+
+/// Defaults for the dashboard.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct UserSettings {
+    pub theme: Theme,
+    pub density: Density,
+    /// Rows on a page.
+    #[schemars(range(min = 1, max = 1000))]
+    pub ui_view_size: i32,
+    /// How often to poll when the live stream is unavailable.
+    #[schemars(range(min = 1, max = 3600))]
+    pub fetch_interval_seconds: i32,
+}
+
+impl Default for UserSettings {
+    fn default() -> Self {
+        Self { theme: Theme::System, density: Density::Comfortable, ui_view_size: 50, fetch_interval_seconds: 30 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Theme {
+    System,
+    Light,
+    Dark,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Density {
+    Comfortable,
+    Compact,
+}
+
+/// Summaries written by a language model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct AiSettings {
+    pub enabled: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider: Option<AiProvider>,
+    /// Write-only: a value put here is moved into the Secret `holdfast-ai`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub api_key: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum AiProvider {
+    Anthropic,
+    Gemini,
+    OpenAi,
+}
+
+/// What Holdfast found out about the cluster.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ClusterFacts {
+    /// The API server's version.
+    #[serde(skip_serializing_if = "is_default")]
+    pub version: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ApplicationJoin {
+    /// The name of the application that takes the others in.
+    pub name: String,
+    /// Its namespace.
+    pub namespace: String,
+    /// The applications that become part of it.
+    pub application_ids: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct SnapshotSettings {
+    /// How many recent snapshots of each application are kept.
+    #[schemars(range(min = 1, max = 1000))]
+    pub max_per_app: i32,
+}
+
+impl Default for SnapshotSettings {
+    fn default() -> Self {
+        Self { max_per_app: 5 }
+    }
+}
+
+/// Sign-in with an OpenID provider.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct OidcSettings {
+    pub enabled: bool,
+    #[serde(rename = "googleClientID", skip_serializing_if = "is_default")]
+    pub google_client_id: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct EnforcementSettings {
+    pub engine: Engine,
+    /// Under Kyverno, deploy the deprecated `Policy` even where `NamespacedValidatingPolicy` is served.
+    #[serde(skip_serializing_if = "is_default")]
+    pub legacy_kyverno_policies: bool,
+    /// Controllers that keep applications alive, and so pass every plan, each for its own job alone.
+    #[schemars(length(max = 100))]
+    pub trusted_controllers: Vec<TrustedController>,
+}
+
+impl Default for EnforcementSettings {
+    fn default() -> Self {
+        Self { engine: Engine::Native, legacy_kyverno_policies: false, trusted_controllers: well_known_controllers() }
+    }
+}
+
+/// What enforces plans: the API server's own admission policies, or Kyverno.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Engine {
+    Native,
+    Kyverno,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TrustedController {
+    /// As `namespace/name`.
+    #[schemars(length(max = 320), regex(pattern = r"^[a-z0-9-]+/[a-z0-9.-]+$"))]
+    pub service_account: String,
+    /// What it may write, named as in RBAC: `secrets`, `deployments/scale`.
+    #[schemars(length(min = 1, max = 30), inner(length(max = 100), regex(pattern = r"^[a-z0-9]+(/[a-z]+)?$")))]
+    pub resources: Vec<String>,
+}
