@@ -1,0 +1,28 @@
+//! Everything of Holdfast that talks to a cluster or a disk.
+//!
+//! An operation is a method on [`Holdfast`] that takes the caller and checks permission itself. Pages, HTTP routes
+//! and the CLI are thin adapters over those methods.
+
+mod applications;
+mod auth;
+mod blobs;
+mod clock;
+mod cluster;
+mod discovery;
+mod error;
+mod exporter;
+mod heartbeat;
+mod holdfast;
+pub mod http;
+mod inbox;
+mod ledger;
+mod notices;
+mod plans;
+mod settings;
+mod witness;
+
+pub use auth::{Admin, Ceremony, Credential};
+pub use clock::now;
+pub use error::{Error, Result, StartError};
+pub use exporter::{Own, Store};
+pub use holdfast::{Holdfast, Options, Topic};

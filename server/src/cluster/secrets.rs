@@ -1,0 +1,38 @@
+//! The Secrets in which Holdfast keeps its own keys.
+
+use holdfast_model::names::FIELD_MANAGER;
+use k8s_openapi::{ByteString, api::core::v1::Secret};
+use kube::{
+    Api, Client,
+    api::{ObjectMeta, Patch, PatchParams},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
+
+use super::answer;
+use crate::Result;
+
+pub struct Secrets(Api<Secret>);
+
+impl Secrets {
+    pub fn new(client: Client, namespace: &str) -> Self {
+        Self(Api::namespaced(client, namespace))
+    }
+
+    /// Each key of the Secret is a text field of `T`.
+    pub async fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let Some(secret) = answer(self.0.get_opt(name)).await? else { return Ok(None) };
+        let text = |(key, value): (String, ByteString)| (key, Value::from(String::from_utf8_lossy(&value.0)));
+        let fields: Map<String, Value> = secret.data.into_iter().flatten().map(text).collect();
+        Ok(Some(serde_json::from_value(fields.into())?))
+    }
+
+    pub async fn write(&self, name: &str, fields: &impl Serialize) -> Result<()> {
+        let secret = Secret {
+            metadata: ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() },
+            string_data: Some(serde_json::from_value(serde_json::to_value(fields)?)?),
+            ..Secret::default()
+        };
+        answer(self.0.patch(name, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(secret))).await.map(drop)
+    }
+}

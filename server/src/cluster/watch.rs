@@ -1,0 +1,224 @@
+//! One watch loop for every kind. A kind that fails, or an object that cannot be read, is reported and stops nothing.
+
+use std::{
+    collections::HashSet,
+    pin::pin,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use futures::StreamExt;
+use holdfast_model::{discovery::api_resource, views::NoticeKind};
+use kube::{
+    Api, Client,
+    core::ApiResource,
+    runtime::watcher::{self, Event},
+};
+use tokio::sync::watch;
+
+use super::{Name, Raw, describe, raw::Unparsed};
+use crate::notices::Notices;
+
+const FIRST_RETRY: Duration = Duration::from_millis(200);
+const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Receives a watch's objects.
+pub trait Sink: Send + Sync + 'static {
+    fn apply(&self, object: Raw) -> serde_json::Result<Name>;
+    fn delete(&self, _object: Raw) {}
+    /// A full list, begun at `started`, held exactly `present`. Whatever else the sink knew by then is gone.
+    fn listed(&self, _present: &HashSet<Name>, _started: Instant) {}
+}
+
+/// What to watch.
+#[derive(Clone)]
+pub struct Source {
+    pub resource: ApiResource,
+    pub namespace: Option<String>,
+    pub config: watcher::Config,
+    pub metadata_only: bool,
+    /// Most clusters lack the kind, so its absence is not worth a notice.
+    pub optional: bool,
+}
+
+impl From<ApiResource> for Source {
+    fn from(resource: ApiResource) -> Self {
+        Self { resource, namespace: None, config: watcher::Config::default(), metadata_only: false, optional: false }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum WatchState {
+    Listing,
+    Current,
+    Failing { kind: NoticeKind, detail: String },
+}
+
+impl WatchState {
+    /// A passing outage does not make a kind absent.
+    pub fn is_served(&self) -> bool {
+        matches!(self, Self::Current | Self::Failing { kind: NoticeKind::Unavailable, .. })
+    }
+
+    /// Waits for the first list to end, well or badly.
+    pub async fn outcome(state: &mut watch::Receiver<Self>) -> Self {
+        state.wait_for(|state| *state != Self::Listing).await.map_or(Self::Listing, |state| state.clone())
+    }
+}
+
+#[derive(Clone)]
+pub struct Watcher {
+    client: Client,
+    notices: Arc<Notices>,
+    crd_changes: watch::Sender<()>,
+}
+
+impl Sink for watch::Sender<()> {
+    fn apply(&self, object: Raw) -> serde_json::Result<Name> {
+        self.send_replace(());
+        Ok(object.name())
+    }
+}
+
+impl Watcher {
+    pub fn new(client: Client, notices: Arc<Notices>) -> Self {
+        Self { client, notices, crd_changes: watch::Sender::default() }
+    }
+
+    /// Has the watch of an absent kind start as soon as its CRD appears.
+    pub fn follow_crds(&self) -> impl Future<Output = ()> + use<> {
+        let crds = api_resource("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions");
+        self.watch(Source { metadata_only: true, ..crds.into() }, Arc::new(self.crd_changes.clone())).0
+    }
+
+    /// The future runs until it is dropped.
+    pub fn watch(
+        &self,
+        source: Source,
+        sink: Arc<dyn Sink>,
+    ) -> (impl Future<Output = ()> + use<>, watch::Receiver<WatchState>) {
+        let (state, observed) = watch::channel(WatchState::Listing);
+        let mut watch =
+            Watch { watcher: self.clone(), source, sink, state, malformed: HashSet::new(), retry: FIRST_RETRY };
+        (async move { watch.run().await }, observed)
+    }
+}
+
+struct Watch {
+    watcher: Watcher,
+    source: Source,
+    sink: Arc<dyn Sink>,
+    state: watch::Sender<WatchState>,
+    malformed: HashSet<Name>,
+    retry: Duration,
+}
+
+impl Watch {
+    async fn run(&mut self) {
+        let mut crd_changes = self.watcher.crd_changes.subscribe();
+        loop {
+            let (kind, detail) =
+                if self.source.metadata_only { self.follow::<true>().await } else { self.follow::<false>().await };
+            if kind == NoticeKind::Absent {
+                self.sink.listed(&HashSet::new(), Instant::now());
+            }
+            if kind != NoticeKind::Absent || !self.source.optional {
+                self.watcher.notices.raise(kind, &self.source.resource.kind, &detail);
+            }
+            self.state.send_replace(WatchState::Failing { kind, detail });
+            tokio::select! {
+                () = self.back_off(if kind == NoticeKind::Absent { 120 } else { 10 }) => {}
+                _ = crd_changes.changed(), if kind == NoticeKind::Absent => {
+                    self.retry = FIRST_RETRY;
+                    tokio::time::sleep(FIRST_RETRY).await;
+                }
+            }
+        }
+    }
+
+    async fn back_off(&mut self, most_seconds: u64) {
+        tokio::time::sleep(self.retry).await;
+        self.retry = (self.retry * 2).min(Duration::from_secs(most_seconds));
+    }
+
+    /// Lists and watches until only a fresh list can help, and says why.
+    async fn follow<const METADATA_ONLY: bool>(&mut self) -> (NoticeKind, String) {
+        let (client, resource) = (self.watcher.client.clone(), &self.source.resource);
+        let api: Api<Unparsed<METADATA_ONLY>> = match &self.source.namespace {
+            Some(namespace) => Api::namespaced_with(client, namespace, resource),
+            None => Api::all_with(client, resource),
+        };
+        let mut events = pin!(watcher::watcher(api, self.source.config.clone()));
+        let mut listing: Option<(HashSet<Name>, Instant)> = None;
+        loop {
+            let patience = if listing.is_some() { PAGE_TIMEOUT } else { Duration::MAX };
+            let Ok(Some(event)) = tokio::time::timeout(patience, events.next()).await else {
+                return (NoticeKind::Unavailable, "the API server did not answer in time".to_owned());
+            };
+            match event {
+                Ok(Event::Init) => listing = Some((HashSet::new(), Instant::now())),
+                Ok(Event::InitApply(object) | Event::Apply(object)) => {
+                    let name = self.apply(object.raw());
+                    if let Some((present, _)) = &mut listing {
+                        present.insert(name);
+                    }
+                }
+                Ok(Event::Delete(object)) => {
+                    self.forgive(&object.raw().name());
+                    self.sink.delete(object.raw());
+                }
+                Ok(Event::InitDone) => {
+                    let Some((present, started)) = listing.take() else { continue };
+                    self.sink.listed(&present, started);
+                    self.malformed.clone().difference(&present).for_each(|name| self.forgive(name));
+                    self.watcher.notices.clear(&self.source.resource.kind);
+                    self.state.send_replace(WatchState::Current);
+                }
+                Err(watcher::Error::InitialListFailed(error)) => return classify(&error),
+                Err(watcher::Error::WatchStartFailed(error)) if classify(&error).0 != NoticeKind::Unavailable => {
+                    return classify(&error);
+                }
+                // The watcher resumes where it was, or lists again when that is too long ago.
+                Err(error) => {
+                    tracing::debug!(kind = self.source.resource.kind, %error, "watch interrupted");
+                    self.back_off(2).await;
+                }
+            }
+        }
+    }
+
+    fn apply(&mut self, object: Raw) -> Name {
+        match self.sink.apply(object) {
+            Ok(name) => {
+                self.forgive(&name);
+                name
+            }
+            Err(error) => {
+                let name = object.name();
+                self.watcher.notices.raise(NoticeKind::Malformed, &self.subject(&name), format!("skipped: {error}"));
+                self.malformed.insert(name.clone());
+                name
+            }
+        }
+    }
+
+    fn forgive(&mut self, name: &Name) {
+        if self.malformed.remove(name) {
+            self.watcher.notices.clear(&self.subject(name));
+        }
+    }
+
+    fn subject(&self, (namespace, name): &Name) -> String {
+        format!("{} {namespace}/{name}", self.source.resource.kind)
+    }
+}
+
+fn classify(error: &kube::Error) -> (NoticeKind, String) {
+    match error {
+        kube::Error::Api(status) if status.code == 404 => {
+            (NoticeKind::Absent, "the cluster does not serve this kind".to_owned())
+        }
+        kube::Error::Api(status) if status.code == 403 => (NoticeKind::Forbidden, describe(error)),
+        _ => (NoticeKind::Unavailable, describe(error)),
+    }
+}

@@ -1,0 +1,123 @@
+use std::{io, net::SocketAddr, path::PathBuf};
+
+use axum::{
+    Json,
+    response::{IntoResponse, Response},
+};
+use holdfast_model::{FieldError, access::Denied, plans::Unavailable};
+use http::{StatusCode, header};
+use serde_json::json;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation was not carried out. The text is fit to show to the caller.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("sign in, or send an API token as `Authorization: Bearer`")]
+    Unauthenticated,
+    /// The cause goes to the log alone.
+    #[error("that passkey was not accepted; try again")]
+    SignInRefused,
+    #[error("this link is used or has expired; ask for a new one")]
+    LinkUnusable,
+    #[error(
+        "this page was opened at {origin}, but Holdfast's public URL is {public_url}; use that, or change --public-url"
+    )]
+    WrongOrigin { origin: String, public_url: String },
+    #[error(transparent)]
+    Denied(#[from] Denied),
+    #[error("there is no {what} {id:?}")]
+    NotFound { what: String, id: String },
+    #[error(transparent)]
+    Invalid(#[from] FieldError),
+    #[error(transparent)]
+    NotNow(#[from] Unavailable),
+    #[error("the plan was changed after you opened it; reload to see how")]
+    Outdated,
+    #[error("Holdfast is still reading the cluster; try again in a moment")]
+    NotReady,
+    #[error("{}", crate::cluster::describe(.0))]
+    Cluster(#[from] kube::Error),
+    #[error("the API server did not answer in time")]
+    Timeout(#[from] tokio::time::error::Elapsed),
+    #[error("storage failed: {0}")]
+    Storage(#[from] object_store::Error),
+    #[error("stored data is unreadable: {0}")]
+    Encoding(#[from] serde_json::Error),
+    #[error("the session could not be stored: {0}")]
+    Session(#[from] tower_sessions::session::Error),
+    #[error("the witness's certificate could not be made: {0}")]
+    Certificate(#[source] Box<dyn std::error::Error + Send + Sync>),
+    #[error("the operation was interrupted")]
+    Interrupted(#[from] tokio::task::JoinError),
+}
+
+impl Error {
+    pub(crate) fn not_found(what: impl Into<String>, id: &str) -> Self {
+        Self::NotFound { what: what.into(), id: id.to_owned() }
+    }
+
+    pub fn status(&self) -> StatusCode {
+        match self {
+            Self::Unauthenticated | Self::SignInRefused | Self::LinkUnusable => StatusCode::UNAUTHORIZED,
+            Self::Denied(_)
+            | Self::NotNow(Unavailable::Denied(_) | Unavailable::OwnRequest)
+            | Self::WrongOrigin { .. } => StatusCode::FORBIDDEN,
+            Self::NotFound { .. } => StatusCode::NOT_FOUND,
+            Self::NotNow(_) | Self::Outdated => StatusCode::CONFLICT,
+            Self::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::NotReady | Self::Cluster(_) | Self::Timeout(_) | Self::Storage(_) | Self::Session(_) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
+            Self::Encoding(_) | Self::Certificate(_) | Self::Interrupted(_) => StatusCode::INTERNAL_SERVER_ERROR,
+        }
+    }
+
+    pub fn field_error(&self) -> Option<&FieldError> {
+        match self {
+            Self::Invalid(error) => Some(error),
+            _ => None,
+        }
+    }
+}
+
+/// An RFC 9457 problem.
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let status = self.status();
+        let mut problem =
+            json!({ "status": status.as_u16(), "title": status.canonical_reason(), "detail": self.to_string() });
+        if let Some(error) = self.field_error() {
+            problem["field"] = error.field.as_str().into();
+        }
+        let challenge = (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (status, challenge, [(header::CONTENT_TYPE, "application/problem+json")], Json(problem)).into_response()
+    }
+}
+
+/// Why a command could not start.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("no cluster to connect to: set KUBECONFIG, or run in a pod ({0})")]
+    NoKubeconfig(Box<kube::config::InferConfigError>),
+    #[error("cannot use the cluster at {url}: {cause}")]
+    Unreachable { url: String, cause: Error },
+    #[error("cannot {action}: {cause}")]
+    Setup { action: String, cause: Error },
+    #[error("cannot read {kind} in Holdfast's namespace: {detail}")]
+    Unreadable { kind: String, detail: String },
+    #[error("cannot listen on {address}: {cause}; choose another address with {flag}")]
+    Listen { flag: &'static str, address: SocketAddr, cause: io::Error },
+    #[error("cannot use the data folder {}: {cause}; choose another with --data", folder.display())]
+    DataFolder { folder: PathBuf, cause: io::Error },
+    #[error("another Holdfast is using the data folder {}", .0.display())]
+    DataInUse(PathBuf),
+    #[error(transparent)]
+    Option(#[from] FieldError),
+}
+
+impl StartError {
+    pub(crate) fn during<E: Into<Error>>(action: impl Into<String>) -> impl FnOnce(E) -> Self {
+        |cause| Self::Setup { action: action.into(), cause: cause.into() }
+    }
+}

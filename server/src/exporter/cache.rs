@@ -1,0 +1,138 @@
+//! One kind's resources in memory. The watch and Holdfast's own writes both feed it, and the newer version wins.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Instant,
+};
+
+use kube::{ResourceExt, core::ObjectMeta};
+use parking_lot::RwLock;
+
+use super::Own;
+use crate::{
+    cluster::{Name, Raw, Sink},
+    inbox::Fanout,
+};
+
+struct Slot<K> {
+    version: u64,
+    stored_at: Instant,
+    content: Content<K>,
+}
+
+enum Content<K> {
+    Readable(Arc<K>),
+    /// It exists, so nothing that depends on it may be swept away.
+    Malformed,
+    /// Holdfast deleted it. Until the watch says so too, older news of it must not bring it back.
+    Deleted {
+        uid: Option<String>,
+    },
+}
+
+pub struct Cache<K> {
+    slots: RwLock<HashMap<String, Slot<K>>>,
+    pub changes: Fanout<String>,
+}
+
+impl<K> Default for Cache<K> {
+    fn default() -> Self {
+        Self { slots: RwLock::default(), changes: Fanout::default() }
+    }
+}
+
+/// The versions of one kind are etcd revisions, so they are ordered.
+fn version(metadata: &ObjectMeta) -> u64 {
+    metadata.resource_version.as_deref().and_then(|version| version.parse().ok()).unwrap_or(0)
+}
+
+impl<K> Slot<K> {
+    fn readable(&self) -> Option<Arc<K>> {
+        match &self.content {
+            Content::Readable(object) => Some(object.clone()),
+            Content::Malformed | Content::Deleted { .. } => None,
+        }
+    }
+}
+
+impl<K: Own> Cache<K> {
+    pub fn get(&self, name: &str) -> Option<Arc<K>> {
+        self.slots.read().get(name)?.readable()
+    }
+
+    pub fn list(&self) -> Vec<Arc<K>> {
+        self.slots.read().values().filter_map(Slot::readable).collect()
+    }
+
+    pub fn is_malformed(&self, name: &str) -> bool {
+        self.slots.read().get(name).is_some_and(|slot| matches!(slot.content, Content::Malformed))
+    }
+
+    pub fn insert(&self, mut object: K) -> Arc<K> {
+        for entry in object.managed_fields_mut() {
+            entry.fields_v1 = None;
+        }
+        let object = Arc::new(object);
+        self.store(object.meta(), Content::Readable(object.clone()));
+        object
+    }
+
+    pub fn mark_deleted(&self, object: &K) {
+        if let Some(slot) = self
+            .slots
+            .write()
+            .get_mut(&object.name_any())
+            .filter(|slot| slot.readable().is_some_and(|own| own.uid() == object.uid()))
+        {
+            slot.content = Content::Deleted { uid: object.uid() };
+        }
+        self.changes.send(object.name_any());
+    }
+
+    fn store(&self, metadata: &ObjectMeta, content: Content<K>) {
+        let (name, version) = (metadata.name.clone().unwrap_or_default(), version(metadata));
+        let mut slots = self.slots.write();
+        let outdated = slots.get(&name).is_some_and(|slot| {
+            slot.version >= version || matches!(&slot.content, Content::Deleted { uid } if *uid == metadata.uid)
+        });
+        if !outdated {
+            slots.insert(name.clone(), Slot { version, stored_at: Instant::now(), content });
+            self.changes.send(name);
+        }
+    }
+}
+
+impl<K: Own> Sink for Cache<K> {
+    fn apply(&self, object: Raw) -> serde_json::Result<Name> {
+        let name = object.name();
+        match serde_json::from_str(object.json) {
+            Ok(parsed) => drop(self.insert(parsed)),
+            Err(error) => {
+                // The last readable version stands.
+                if self.get(&name.1).is_none() {
+                    self.store(object.identity(), Content::Malformed);
+                }
+                return Err(error);
+            }
+        }
+        Ok(name)
+    }
+
+    fn delete(&self, object: Raw) {
+        let (_, name) = object.name();
+        let mut slots = self.slots.write();
+        if slots.get(&*name).is_some_and(|slot| slot.version <= version(object.identity())) {
+            slots.remove(&*name);
+            self.changes.send(name.to_string());
+        }
+    }
+
+    fn listed(&self, present: &HashSet<Name>, started: Instant) {
+        let present: HashSet<&str> = present.iter().map(|(_, name)| &**name).collect();
+        let mut slots = self.slots.write();
+        for (name, _) in slots.extract_if(|name, slot| slot.stored_at < started && !present.contains(name.as_str())) {
+            self.changes.send(name);
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The only writer of Holdfast's resources. Nothing outside this module holds an API handle for them.
+
+mod cache;
+mod merge_patch;
+mod store;
+
+use std::{fmt::Debug, sync::Arc};
+
+use holdfast_model::resources::{
+    ApplicationAsResource, Category, GlobalConfig, Group, ProtectionPlan, Role, User, UserPasskey, UserSession,
+};
+use kube::{Client, Resource, core::NamespaceResourceScope};
+use serde::{Serialize, de::DeserializeOwned};
+pub use store::Store;
+
+/// One of Holdfast's own kinds.
+pub trait Own:
+    Resource<DynamicType = (), Scope = NamespaceResourceScope>
+    + Clone
+    + Debug
+    + PartialEq
+    + Serialize
+    + DeserializeOwned
+    + Send
+    + Sync
+    + 'static
+{
+    /// Makes `spec.id` equal `metadata.name`.
+    fn fill_id(&mut self) {}
+}
+
+impl Own for GlobalConfig {}
+
+macro_rules! own_with_id {
+    ($($kind:ty),*) => {$(
+        impl Own for $kind {
+            fn fill_id(&mut self) {
+                self.spec.id = self.metadata.name.clone().unwrap_or_default();
+            }
+        }
+    )*};
+}
+
+own_with_id!(ApplicationAsResource, Category, Group, ProtectionPlan, Role, User, UserPasskey, UserSession);
+
+pub struct Exporter {
+    pub applications: Arc<Store<ApplicationAsResource>>,
+    pub categories: Arc<Store<Category>>,
+    pub config: Arc<Store<GlobalConfig>>,
+    pub groups: Arc<Store<Group>>,
+    pub passkeys: Arc<Store<UserPasskey>>,
+    pub plans: Arc<Store<ProtectionPlan>>,
+    pub roles: Arc<Store<Role>>,
+    pub sessions: Arc<Store<UserSession>>,
+    pub users: Arc<Store<User>>,
+}
+
+impl Exporter {
+    pub fn new(client: &Client, namespace: &str) -> Self {
+        Self {
+            applications: Store::new(client, namespace),
+            categories: Store::new(client, namespace),
+            config: Store::new(client, namespace),
+            groups: Store::new(client, namespace),
+            passkeys: Store::new(client, namespace),
+            plans: Store::new(client, namespace),
+            roles: Store::new(client, namespace),
+            sessions: Store::new(client, namespace),
+            users: Store::new(client, namespace),
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Reads and writes of one kind.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    sync::Arc,
+    time::Duration,
+};
+
+use holdfast_model::{FieldError, names::FIELD_MANAGER};
+use kube::{
+    Api, Client, ResourceExt,
+    api::{DeleteParams, Patch, PatchParams, PostParams},
+    core::ApiResource,
+};
+use tokio::sync::{Mutex, MutexGuard, watch};
+
+use super::{Own, cache::Cache, merge_patch};
+use crate::{
+    Error, Result, StartError,
+    cluster::{Source, WatchState, Watcher, answer},
+    inbox::Inbox,
+};
+
+const LOCK_STRIPES: usize = 64;
+const MAX_ATTEMPTS: u64 = 50;
+
+/// Reads come from memory and include the caller's own writes. Writes to one resource take turns, start again
+/// from the latest version on a conflict, and are left out when they would change nothing.
+pub struct Store<K: Own> {
+    api: Api<K>,
+    namespace: String,
+    cache: Arc<Cache<K>>,
+    locks: [Mutex<()>; LOCK_STRIPES],
+    hasher: RandomState,
+}
+
+impl<K: Own> Store<K> {
+    pub fn new(client: &Client, namespace: &str) -> Arc<Self> {
+        Arc::new(Self {
+            api: Api::namespaced(client.clone(), namespace),
+            namespace: namespace.to_owned(),
+            cache: Arc::default(),
+            locks: std::array::from_fn(|_| Mutex::default()),
+            hasher: RandomState::new(),
+        })
+    }
+
+    pub(crate) fn watch(&self, watcher: &Watcher) -> (impl Future<Output = ()> + use<K>, watch::Receiver<WatchState>) {
+        let source = Source { namespace: Some(self.namespace.clone()), ..ApiResource::erase::<K>(&()).into() };
+        watcher.watch(source, self.cache.clone())
+    }
+
+    /// Reads every resource, and returns the watch that keeps them current.
+    pub(crate) async fn load(&self, watcher: &Watcher) -> Result<impl Future<Output = ()> + use<K>, StartError> {
+        let (watch, mut state) = self.watch(watcher);
+        let mut watch = Box::pin(watch);
+        let outcome = tokio::select! {
+            outcome = WatchState::outcome(&mut state) => outcome,
+            () = &mut watch => WatchState::Listing,
+        };
+        match outcome {
+            WatchState::Failing { detail, .. } => Err(StartError::Unreadable { kind: K::kind(&()).into(), detail }),
+            WatchState::Listing | WatchState::Current => Ok(watch),
+        }
+    }
+
+    /// The names of the resources that change or go.
+    pub(crate) fn changes(&self) -> Arc<Inbox<String>> {
+        self.cache.changes.subscribe()
+    }
+
+    pub fn get(&self, name: &str) -> Option<Arc<K>> {
+        self.cache.get(name)
+    }
+
+    pub fn require(&self, name: &str) -> Result<Arc<K>> {
+        self.get(name).ok_or_else(|| Error::not_found(K::kind(&()), name))
+    }
+
+    pub fn list(&self) -> Vec<Arc<K>> {
+        self.cache.list()
+    }
+
+    pub(crate) fn is_malformed(&self, name: &str) -> bool {
+        self.cache.is_malformed(name)
+    }
+
+    pub async fn create(&self, mut object: K) -> Result<Arc<K>> {
+        object.fill_id();
+        let params = PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run: false };
+        Ok(self.cache.insert(answer(self.api.create(&params, &object)).await.map_err(name_the_field)?))
+    }
+
+    /// `change` may run several times, each time on the latest version. What it does to the status is not saved.
+    pub async fn update(&self, name: &str, mut change: impl FnMut(&mut K) -> Result<()> + Send) -> Result<Arc<K>> {
+        self.write(name, Part::Main, None, &mut change).await
+    }
+
+    pub async fn update_status(
+        &self,
+        name: &str,
+        mut change: impl FnMut(&mut K) -> Result<()> + Send,
+    ) -> Result<Arc<K>> {
+        self.write(name, Part::Status, None, &mut change).await
+    }
+
+    /// Like `update`, but a missing resource is created by changing `blank`.
+    pub async fn upsert(&self, blank: K, mut change: impl FnMut(&mut K) -> Result<()> + Send) -> Result<Arc<K>> {
+        self.write(&blank.name_any(), Part::Main, Some(&blank), &mut change).await
+    }
+
+    pub async fn delete(&self, name: &str) -> Result<()> {
+        let _turn = self.turn(name).await;
+        let known = self.get(name);
+        match answer(self.api.delete(name, &DeleteParams::default())).await {
+            Err(error) if error.api_code() != Some(404) => return Err(error),
+            _ => known.iter().for_each(|known| self.cache.mark_deleted(known)),
+        }
+        Ok(())
+    }
+
+    async fn turn(&self, name: &str) -> MutexGuard<'_, ()> {
+        self.locks[self.hasher.hash_one(name) as usize % LOCK_STRIPES].lock().await
+    }
+
+    async fn write(&self, name: &str, part: Part, blank: Option<&K>, change: &mut Change<'_, K>) -> Result<Arc<K>> {
+        let _turn = self.turn(name).await;
+        let mut current = self.get(name);
+        for attempt in 0.. {
+            if attempt > 0 || (current.is_none() && blank.is_none()) {
+                current = answer(self.api.get_opt(name)).await?.map(|fresh| self.cache.insert(fresh));
+            }
+            let mut wanted = current.as_deref().or(blank).ok_or_else(|| Error::not_found(K::kind(&()), name))?.clone();
+            change(&mut wanted)?;
+            let written = match &current {
+                Some(current) => self.patch(current, wanted, part).await,
+                None => self.create(wanted).await,
+            };
+            match written {
+                Err(error) if matches!(error.api_code(), Some(404 | 409)) && attempt < MAX_ATTEMPTS => {
+                    // The jitter lets a rival writer finish.
+                    tokio::time::sleep(Duration::from_millis(rand::random_range(0..=attempt * 4))).await;
+                }
+                written => return written,
+            }
+        }
+        unreachable!("the loop returns")
+    }
+
+    async fn patch(&self, current: &Arc<K>, mut wanted: K, part: Part) -> Result<Arc<K>> {
+        if part == Part::Main {
+            wanted.fill_id();
+        }
+        if wanted == **current {
+            return Ok(current.clone());
+        }
+        let Some(mut patch) = merge_patch::between(&serde_json::to_value(current)?, &serde_json::to_value(&wanted)?)
+        else {
+            return Ok(current.clone());
+        };
+        patch["metadata"]["resourceVersion"] = current.resource_version().into();
+        let (name, patch) = (current.name_any(), Patch::Merge(patch));
+        let params = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
+        let stored = match part {
+            Part::Main => answer(self.api.patch(&name, &params, &patch)).await,
+            Part::Status => answer(self.api.patch_status(&name, &params, &patch)).await,
+        };
+        Ok(self.cache.insert(stored.map_err(name_the_field)?))
+    }
+
+    /// Fills in `spec.id` wherever kubectl or GitOps leaves it out.
+    pub(crate) async fn fill_ids(self: Arc<Self>) {
+        let changes = self.changes();
+        changes.extend(self.list().iter().map(|object| object.name_any()));
+        loop {
+            for name in changes.take().await.iter().filter(|name| self.get(name).is_some()) {
+                if let Err(error) = self.update(name, |_| Ok(())).await {
+                    tracing::warn!(kind = %K::kind(&()), name, %error, "could not fill in spec.id");
+                }
+            }
+        }
+    }
+}
+
+type Change<'a, K> = dyn FnMut(&mut K) -> Result<()> + Send + 'a;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Main,
+    Status,
+}
+
+/// Turns a refusal by the CRD's schema into an error at the field.
+fn name_the_field(error: Error) -> Error {
+    let Error::Cluster(kube::Error::Api(status)) = &error else { return error };
+    match status.details.iter().flat_map(|details| &details.causes).find(|_| status.is_invalid()) {
+        Some(cause) => FieldError::new(cause.field.trim_start_matches("spec."), &cause.message).into(),
+        None => error,
+    }
+}

@@ -1,0 +1,207 @@
+//! The running product: its parts, and the order in which they start and stop.
+
+use std::{net::SocketAddr, ops::Deref, path::PathBuf, sync::Arc};
+
+use futures::{Stream, StreamExt, stream};
+use holdfast_model::{access::Caller, views::SystemStatus};
+use kube::Client;
+use parking_lot::Mutex;
+use tokio::{sync::watch, task::JoinSet};
+use url::Url;
+
+use crate::{
+    Own, StartError, Store,
+    auth::{self, Passkeys},
+    blobs::{self, Blobs},
+    cluster::{self, Secrets, Watcher},
+    discovery::{self, Discovery},
+    exporter::Exporter,
+    heartbeat::{self, Heartbeat},
+    inbox::Fanout,
+    ledger::Ledger,
+    notices::Notices,
+    plans::{self, Plans},
+    settings,
+    witness::{self, Witness},
+};
+
+pub struct Options {
+    pub namespace: String,
+    pub public_url: Url,
+    pub data: Option<PathBuf>,
+    pub witness_listen: SocketAddr,
+    pub witness_url: Option<Url>,
+}
+
+/// What a live page can ask to be told about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Topic {
+    Applications,
+    Plans,
+    Violations,
+    System,
+}
+
+/// A cheap handle on the running product.
+#[derive(Clone)]
+pub struct Holdfast(Arc<Parts>);
+
+pub struct Parts {
+    pub(crate) options: Options,
+    pub(crate) client: Client,
+    pub(crate) watcher: Watcher,
+    pub(crate) exporter: Exporter,
+    pub(crate) secrets: Secrets,
+    pub(crate) blobs: Blobs,
+    pub(crate) discovery: Arc<Discovery>,
+    pub(crate) ledger: Ledger,
+    pub(crate) plans: Plans,
+    pub(crate) witness: Witness,
+    pub(crate) passkeys: Passkeys,
+    pub(crate) heartbeat: Heartbeat,
+    pub(crate) notices: Arc<Notices>,
+    pub(crate) topics: Arc<Fanout<Topic>>,
+    in_cluster: bool,
+    /// Nothing once Holdfast is stopping.
+    tasks: Mutex<Option<JoinSet<()>>>,
+    closing: watch::Sender<bool>,
+}
+
+impl Deref for Holdfast {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+impl Holdfast {
+    /// Returns once people can sign in. The application list is complete a moment later.
+    pub async fn start(options: Options) -> Result<Self, StartError> {
+        let passkeys = Passkeys::new(&options.public_url)?;
+        let cluster::Connection { client, version, is_local, in_cluster } = cluster::connect().await?;
+        let namespace_uid = cluster::install(&client, &options.namespace).await?;
+        let folder = options.data.clone().unwrap_or_else(|| blobs::default_folder(&namespace_uid));
+        let blobs = Blobs::open(&folder)?;
+        let listener = witness::Listener::bind(&options, is_local).await?;
+        let topics = Arc::<Fanout<Topic>>::default();
+        let notices = Arc::new(Notices::new(topics.clone()));
+        let ledger = Ledger::open(blobs.clone(), notices.clone(), topics.clone()).await;
+        let holdfast = Self(Arc::new(Parts {
+            watcher: Watcher::new(client.clone(), notices.clone()),
+            exporter: Exporter::new(&client, &options.namespace),
+            secrets: Secrets::new(client.clone(), &options.namespace),
+            discovery: Arc::default(),
+            ledger: ledger.map_err(StartError::during("read the ledger"))?,
+            plans: Plans::new(client.clone(), &options.namespace),
+            witness: Witness::default(),
+            heartbeat: Heartbeat::default(),
+            tasks: Mutex::new(Some(JoinSet::new())),
+            closing: watch::Sender::default(),
+            options,
+            client,
+            blobs,
+            passkeys,
+            notices,
+            topics,
+            in_cluster,
+        }));
+        holdfast.load(&holdfast.exporter.config).await?;
+        holdfast.spawn(discovery::run(holdfast.clone()));
+        holdfast.load_resources().await?;
+        settings::record_facts(&holdfast, &version).await.map_err(StartError::during("write the GlobalConfig"))?;
+        auth::ensure_built_in_roles(&holdfast.exporter)
+            .await
+            .map_err(StartError::during("write the built-in roles"))?;
+        holdfast.spawn(holdfast.watcher.follow_crds());
+        holdfast.spawn(settings::keep(holdfast.clone()));
+        holdfast.spawn(auth::prune_sessions(holdfast.clone()));
+        holdfast.spawn(heartbeat::run(holdfast.clone()));
+        holdfast.spawn(witness::run(holdfast.clone(), listener));
+        holdfast.spawn(plans::run(holdfast.clone()));
+        holdfast.spawn(holdfast.with(|holdfast| async move { holdfast.ledger.keep().await }));
+        tracing::info!(cluster = version, data = %folder.display(), "started");
+        Ok(holdfast)
+    }
+
+    async fn load_resources(&self) -> Result<(), StartError> {
+        let Exporter { categories, groups, passkeys, plans, roles, sessions, users, .. } = &self.exporter;
+        tokio::try_join!(
+            self.load(categories),
+            self.load(groups),
+            self.load(passkeys),
+            self.load(plans),
+            self.load(roles),
+            self.load(sessions),
+            self.load(users),
+        )?;
+        self.spawn(categories.clone().fill_ids());
+        self.spawn(groups.clone().fill_ids());
+        self.spawn(roles.clone().fill_ids());
+        self.spawn(users.clone().fill_ids());
+        Ok(())
+    }
+
+    async fn load<K: Own>(&self, store: &Store<K>) -> Result<(), StartError> {
+        self.spawn(store.load(&self.watcher).await?);
+        Ok(())
+    }
+
+    /// Runs a task until Holdfast stops.
+    pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        if let Some(tasks) = self.tasks.lock().as_mut() {
+            while tasks.try_join_next().is_some() {}
+            tasks.spawn(task);
+        }
+    }
+
+    pub(crate) fn with<F>(&self, task: impl FnOnce(Self) -> F) -> F {
+        task(self.clone())
+    }
+
+    /// Ends the live streams, so that the HTTP server can finish.
+    pub fn close_streams(&self) {
+        self.closing.send_replace(true);
+    }
+
+    /// Plans stay in force.
+    pub async fn stop(&self) {
+        let tasks = self.tasks.lock().take();
+        if let Some(mut tasks) = tasks {
+            tasks.shutdown().await;
+        }
+        witness::conclude_all(self);
+        self.ledger.flush().await;
+        heartbeat::beat(self).await;
+        // In a cluster another pod is about to answer at the same address.
+        if !self.in_cluster {
+            self.plans.deployer.unregister_witness().await;
+        }
+    }
+
+    pub fn public_url(&self) -> &Url {
+        &self.options.public_url
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.discovery.is_ready()
+    }
+
+    pub fn status(&self, _caller: &Caller) -> SystemStatus {
+        SystemStatus {
+            cluster_version: self.config().spec.cluster.version.clone(),
+            ready: self.is_ready(),
+            stale_since: self.heartbeat.stale_since(),
+            notices: self.notices.list(),
+        }
+    }
+
+    /// What has changed, without saying how. A reader that falls behind gets each topic once.
+    pub fn changes(&self) -> impl Stream<Item = Topic> + Send + use<> {
+        let batches =
+            stream::unfold(self.topics.subscribe(), |inbox| async { Some((stream::iter(inbox.take().await), inbox)) });
+        let mut closing = self.closing.subscribe();
+        batches.flatten().take_until(async move { drop(closing.wait_for(|closing| *closing).await) })
+    }
+}

@@ -1,0 +1,71 @@
+//! Reports, on demand and as saved when a plan ended.
+
+use holdfast_model::{
+    access::Caller,
+    ledger::Journal,
+    report::Report,
+    resources::{Area, Level},
+};
+use jiff::Timestamp;
+use object_store::{ObjectStoreExt, path::Path};
+
+use super::segments;
+use crate::{Error, Holdfast, Result, now};
+
+impl Holdfast {
+    /// With `saved`, the report as of that end of the plan. It works for a deleted plan too.
+    pub async fn report(&self, caller: &Caller, plan_id: &str, saved: Option<Timestamp>) -> Result<Report> {
+        caller.require(Area::Plans, Level::ReadOnly)?;
+        caller.require(Area::Violations, Level::ReadOnly)?;
+        let Some(ended) = saved else {
+            return self.build_report(plan_id, &self.ledger.journal(plan_id, Journal::clone)).await;
+        };
+        match self.blobs.store.get(&path(plan_id, ended)).await {
+            Ok(saved) => Ok(serde_json::from_slice(&saved.bytes().await?)?),
+            // It is about to be saved, or Holdfast stopped before it could be.
+            Err(object_store::Error::NotFound { .. }) => {
+                let journal = self.ledger.journal(plan_id, |journal| journal.as_it_ended(ended));
+                self.save_report(
+                    plan_id,
+                    &journal.ok_or_else(|| Error::not_found("saved report of the plan", plan_id))?,
+                    ended,
+                )
+                .await
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Call this right after the plan's end was journalled.
+    pub(crate) fn save_final_report(&self, plan_id: &str) {
+        let (holdfast, plan_id) = (self.clone(), plan_id.to_owned());
+        let journal = self.ledger.journal(&plan_id, Journal::clone);
+        let Some(ended) = journal.endings().last() else { return };
+        self.spawn(async move {
+            holdfast.notices.track("Saving a report", holdfast.save_report(&plan_id, &journal, ended).await);
+        });
+    }
+
+    async fn save_report(&self, plan_id: &str, journal: &Journal, ended: Timestamp) -> Result<Report> {
+        crate::witness::concluded(ended).await;
+        let report = self.build_report(plan_id, journal).await?;
+        self.blobs.store.put(&path(plan_id, ended), serde_json::to_vec(&report)?.into()).await?;
+        Ok(report)
+    }
+
+    async fn build_report(&self, plan_id: &str, journal: &Journal) -> Result<Report> {
+        let written = {
+            let mut segments = self.ledger.segments.lock().await;
+            self.ledger.store(&mut segments).await;
+            segments.head().clone()
+        };
+        let verification = segments::verify(&self.blobs, &written).await?;
+        let book = self.ledger.book.read();
+        Report::build(plan_id, journal, &book.violations, &book.downtimes, verification, now())
+            .ok_or_else(|| Error::not_found("plan", plan_id))
+    }
+}
+
+fn path(plan_id: &str, ended: Timestamp) -> Path {
+    Path::from_iter(["reports", plan_id, &format!("{}.json", ended.as_millisecond())])
+}

@@ -1,0 +1,65 @@
+//! The plans that are in force, as the witness and the application list need to know them.
+
+use std::{collections::HashMap, sync::Arc};
+
+use holdfast_model::{
+    discovery::Application,
+    enforcement::{ApiKind, Output},
+    resources::{Exemption, Scope},
+    views::PlanSummary,
+};
+use jiff::Timestamp;
+use parking_lot::RwLock;
+
+use crate::inbox::Fanout;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Armed {
+    pub summary: Arc<PlanSummary>,
+    pub uid: String,
+    pub scope: Scope,
+    pub output: Output,
+    /// As deployed.
+    pub exemptions: Vec<Exemption>,
+    /// What its policies match besides the built-in kinds.
+    pub more_kinds: Vec<ApiKind>,
+    pub proven: bool,
+    pub probed_at: Option<Timestamp>,
+}
+
+impl Armed {
+    pub fn covers(&self, application: &Application) -> bool {
+        self.scope.includes(application)
+    }
+}
+
+#[derive(Default)]
+pub struct ArmedPlans {
+    by_id: RwLock<HashMap<String, Arc<Armed>>>,
+    /// Sent when a plan is armed, disarmed, or changed in more than its proof.
+    pub changes: Fanout<()>,
+}
+
+impl ArmedPlans {
+    pub fn get(&self, id: &str) -> Option<Arc<Armed>> {
+        self.by_id.read().get(id).cloned()
+    }
+
+    pub fn list(&self) -> Vec<Arc<Armed>> {
+        let mut plans: Vec<Arc<Armed>> = self.by_id.read().values().cloned().collect();
+        plans.sort_by(|one, other| one.summary.id.cmp(&other.summary.id));
+        plans
+    }
+
+    pub(super) fn set(&self, id: &str, armed: Option<Armed>) {
+        let outline = |armed: &Armed| (armed.summary.clone(), armed.scope.clone(), armed.more_kinds.clone());
+        let after = armed.as_ref().map(outline);
+        let before = match armed {
+            Some(armed) => self.by_id.write().insert(id.to_owned(), Arc::new(armed)),
+            None => self.by_id.write().remove(id),
+        };
+        if before.as_deref().map(outline) != after {
+            self.changes.send(());
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! What people do to plans.
+
+use holdfast_model::{
+    FieldError,
+    access::Caller,
+    ledger::PlanEvent,
+    names::{fingerprint, slug},
+    plans::BREAK_GLASS_LASTS,
+    resources::{Area, Exemption, Level, Phase, PlanSpec, ProtectionPlan, SubjectKind, Terms},
+    views::PlanAction,
+};
+
+use super::handle;
+use crate::{Error, Holdfast, Result, now};
+
+const ID_STEM_LENGTH: usize = 40;
+/// `/plans/new` and `/plans/calendar` are pages.
+const RESERVED_IDS: [&str; 2] = ["new", "calendar"];
+
+/// One change to a plan, applied with the plan to itself.
+enum Command {
+    Create(Box<PlanSpec>),
+    Edit { revision: String, terms: Box<Terms> },
+    Activate,
+    Approve { revision: String },
+    Reject { revision: String, reason: String },
+    Cancel,
+    Delete,
+    Grant(Exemption),
+    Revoke { kind: SubjectKind, name: String },
+}
+
+impl Holdfast {
+    /// Returns the plan's ID.
+    pub async fn create_plan(&self, caller: &Caller, terms: Terms, draft: bool) -> Result<String> {
+        caller.require(Area::Plans, Level::Contributor)?;
+        let id = self.free_plan_id(&terms.name);
+        self.check_participants(&terms, None)?;
+        self.check_terms(&id, &terms, None).await?;
+        let spec = PlanSpec { terms, phase: draft.then_some(Phase::Draft), ..PlanSpec::default() };
+        self.command(caller, &id, Command::Create(spec.into())).await.map(|()| id)
+    }
+
+    /// The copy is a draft, so it may hold a window that is over. Returns its ID.
+    pub async fn duplicate_plan(&self, caller: &Caller, id: &str) -> Result<String> {
+        caller.require(Area::Plans, Level::Contributor)?;
+        let mut terms = self.exporter.plans.require(id)?.spec.terms.clone();
+        terms.name = format!("{} (copy)", terms.name.chars().take(110).collect::<String>());
+        let id = self.free_plan_id(&terms.name);
+        let spec = PlanSpec { terms, phase: Some(Phase::Draft), ..PlanSpec::default() };
+        self.command(caller, &id, Command::Create(spec.into())).await.map(|()| id)
+    }
+
+    pub async fn edit_plan(&self, caller: &Caller, id: &str, revision: &str, terms: Terms) -> Result<()> {
+        self.command(caller, id, Command::Edit { revision: revision.to_owned(), terms: terms.into() }).await
+    }
+
+    pub async fn activate_plan(&self, caller: &Caller, id: &str) -> Result<()> {
+        self.command(caller, id, Command::Activate).await
+    }
+
+    pub async fn approve_plan(&self, caller: &Caller, id: &str, revision: &str) -> Result<()> {
+        self.command(caller, id, Command::Approve { revision: revision.to_owned() }).await
+    }
+
+    pub async fn reject_plan(&self, caller: &Caller, id: &str, revision: &str, reason: &str) -> Result<()> {
+        if !(1..=500).contains(&reason.trim().chars().count()) {
+            return Err(FieldError::new("reason", "say why, in at most 500 characters").into());
+        }
+        self.command(caller, id, Command::Reject { revision: revision.to_owned(), reason: reason.trim().to_owned() })
+            .await
+    }
+
+    pub async fn cancel_plan(&self, caller: &Caller, id: &str) -> Result<()> {
+        self.command(caller, id, Command::Cancel).await
+    }
+
+    pub async fn delete_plan(&self, caller: &Caller, id: &str) -> Result<()> {
+        self.command(caller, id, Command::Delete).await
+    }
+
+    pub async fn grant_exemption(&self, caller: &Caller, id: &str, exemption: Exemption) -> Result<()> {
+        self.command(caller, id, Command::Grant(Exemption { break_glass: false, ..exemption })).await
+    }
+
+    pub async fn revoke_exemption(&self, caller: &Caller, id: &str, kind: SubjectKind, name: &str) -> Result<()> {
+        self.command(caller, id, Command::Revoke { kind, name: name.to_owned() }).await
+    }
+
+    /// Lets the caller's own kubectl identity through for half an hour.
+    pub async fn break_glass(&self, caller: &Caller, id: &str, reason: &str) -> Result<()> {
+        let reason = Some(reason.trim()).filter(|reason| !reason.is_empty()).unwrap_or("Emergency").to_owned();
+        let (name, expires_at) = (caller.kubernetes_username.clone(), now() + BREAK_GLASS_LASTS);
+        self.command(
+            caller,
+            id,
+            Command::Grant(Exemption { kind: SubjectKind::User, name, reason, expires_at, break_glass: true }),
+        )
+        .await
+    }
+
+    /// Readable, and never that of an earlier plan, whose report stays at its address.
+    pub(super) fn free_plan_id(&self, name: &str) -> String {
+        let stem = slug(name, ID_STEM_LENGTH);
+        let is_free = |id: &String| {
+            !RESERVED_IDS.contains(&id.as_str())
+                && self.exporter.plans.get(id).is_none()
+                && self.ledger.journal(id, |journal| journal.records.is_empty())
+        };
+        [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}"))).find(is_free).unwrap_or(stem)
+    }
+
+    /// Runs to its end even when the caller hangs up, and returns with the plan reconciled.
+    async fn command(&self, caller: &Caller, id: &str, command: Command) -> Result<()> {
+        caller.require(Area::Plans, Level::Contributor)?;
+        if !self.plans.started.initialized() {
+            return Err(Error::NotReady);
+        }
+        let (holdfast, caller, id) = (self.clone(), caller.clone(), id.to_owned());
+        let work = tokio::spawn(async move {
+            let handle = handle(&holdfast, &id);
+            let mut reconciler = handle.reconciler.lock().await;
+            // What came in through kubectl a moment ago is not this caller's doing.
+            reconciler.observe(None).await;
+            let outcome = holdfast.apply(&caller, &id, command).await;
+            reconciler.observe(outcome.is_ok().then(|| caller.actor())).await;
+            reconciler.pass().await;
+            handle.wake.notify_one();
+            outcome
+        });
+        work.await?
+    }
+
+    async fn apply(&self, caller: &Caller, id: &str, command: Command) -> Result<()> {
+        let store = &self.exporter.plans;
+        if let Command::Create(spec) = command {
+            return store.create(ProtectionPlan::new(id, *spec)).await.map(drop);
+        }
+        let plan = store.require(id)?;
+        self.ledger.journal(id, |journal| plan.permits(command.action(), caller, journal))?;
+        if command.revision().is_some_and(|seen| seen != fingerprint(&plan.spec.terms)) {
+            return Err(Error::Outdated);
+        }
+        let current = &plan.spec.terms;
+        let decide = async |event| {
+            self.ledger.record(id, &caller.actor(), [event]).await;
+            Ok(())
+        };
+        let change = async |change: &(dyn Fn(&mut PlanSpec) + Sync)| {
+            let write = store.update(id, |latest| {
+                if latest.spec.terms != *current {
+                    return Err(Error::Outdated);
+                }
+                change(&mut latest.spec);
+                Ok(())
+            });
+            write.await.map(drop)
+        };
+        match command {
+            Command::Create(_) => Ok(()),
+            Command::Edit { terms, .. } => {
+                self.check_participants(&terms, Some(current))?;
+                self.check_terms(id, &terms, Some(current)).await?;
+                change(&|spec| spec.terms = (*terms).clone()).await
+            }
+            Command::Activate => {
+                self.check_terms(id, current, Some(current)).await?;
+                change(&|spec| spec.phase = None).await
+            }
+            Command::Approve { revision } => {
+                self.check_terms(id, current, Some(current)).await?;
+                decide(PlanEvent::Approved { revision }).await
+            }
+            Command::Reject { revision, reason } => decide(PlanEvent::Rejected { revision, reason }).await,
+            Command::Cancel => change(&|spec| spec.phase = Some(Phase::Canceled)).await,
+            Command::Delete => store.delete(id).await,
+            Command::Grant(exemption) => {
+                let now = now();
+                exemption.validate(now)?;
+                change(&|spec| {
+                    spec.exemptions.retain(|other| other.expires_at > now && other != &exemption);
+                    spec.exemptions.push(exemption.clone());
+                })
+                .await
+            }
+            Command::Revoke { kind, name } => {
+                change(&|spec| spec.exemptions.retain(|other| (other.kind, &other.name) != (kind, &name))).await
+            }
+        }
+    }
+}
+
+impl Command {
+    fn action(&self) -> PlanAction {
+        match self {
+            Self::Create(_) => PlanAction::Duplicate,
+            Self::Edit { .. } => PlanAction::Edit,
+            Self::Activate => PlanAction::Activate,
+            Self::Approve { .. } => PlanAction::Approve,
+            Self::Reject { .. } => PlanAction::Reject,
+            Self::Cancel => PlanAction::Cancel,
+            Self::Delete => PlanAction::Delete,
+            Self::Grant(Exemption { break_glass: true, .. }) => PlanAction::BreakGlass,
+            Self::Grant(_) | Self::Revoke { .. } => PlanAction::Exempt,
+        }
+    }
+
+    /// The terms that the caller had before them.
+    fn revision(&self) -> Option<&str> {
+        match self {
+            Self::Edit { revision, .. } | Self::Approve { revision } | Self::Reject { revision, .. } => Some(revision),
+            _ => None,
+        }
+    }
+}

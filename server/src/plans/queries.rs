@@ -1,0 +1,153 @@
+//! Reading plans.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use holdfast_model::{
+    access::Caller,
+    enforcement::Output,
+    names::fingerprint,
+    paging::{Page, PageRequest, mentions},
+    plans::{Coverage, Schedule, Window},
+    resources::{Area, Engine, Level, Phase, ProtectionPlan, Terms},
+    views::{CalendarEntry, Participant, PlanAction, PlanDetail, PlanQuery, PlanView},
+};
+use jiff::Timestamp;
+use kube::ResourceExt;
+use strum::VariantArray;
+
+use crate::{Holdfast, Result, now};
+
+type SortKey = (Phase, Reverse<i32>, String);
+
+fn sort_key(plan: &ProtectionPlan) -> SortKey {
+    (plan.phase(), Reverse(plan.spec.terms.priority), plan.name_any())
+}
+
+/// The terms that count: the accepted ones, or else those that were asked for.
+fn effective(plan: &ProtectionPlan) -> &Terms {
+    plan.accepted().unwrap_or(&plan.spec.terms)
+}
+
+fn view(plan: &ProtectionPlan) -> PlanView {
+    let (spec, now) = (&plan.spec, now());
+    PlanView {
+        id: plan.name_any(),
+        terms: spec.terms.clone(),
+        accepted: plan.accepted().filter(|accepted| **accepted != spec.terms).cloned(),
+        revision: fingerprint(&spec.terms),
+        phase: plan.phase(),
+        reason: spec.reason.clone(),
+        health: spec.health.unwrap_or_default(),
+        health_detail: spec.health_detail.clone(),
+        window: Schedule::of(effective(plan)).ok().and_then(|schedule| schedule.window_at(now)),
+        exemptions: spec.exemptions.iter().filter(|exemption| exemption.expires_at > now).cloned().collect(),
+        rendered_policies: spec.rendered_policies.clone(),
+        audit: spec.audit.clone(),
+    }
+}
+
+impl Holdfast {
+    fn sorted_plans(
+        &self,
+        caller: &Caller,
+        wanted: impl Fn(&ProtectionPlan) -> bool,
+    ) -> Result<Vec<Arc<ProtectionPlan>>> {
+        caller.require(Area::Plans, Level::ReadOnly)?;
+        let mut plans = self.exporter.plans.list();
+        plans.retain(|plan| wanted(plan));
+        plans.sort_by_cached_key(|plan| sort_key(plan));
+        Ok(plans)
+    }
+
+    pub(crate) fn plans_where(&self, caller: &Caller, wanted: impl Fn(&Terms) -> bool) -> Result<Vec<PlanView>> {
+        Ok(self.sorted_plans(caller, |plan| wanted(effective(plan)))?.iter().map(|plan| view(plan)).collect())
+    }
+
+    pub fn plans(&self, caller: &Caller, query: &PlanQuery, paging: &PageRequest) -> Result<Page<PlanView>> {
+        let plans = self.sorted_plans(caller, |plan| {
+            let (terms, id) = (&plan.spec.terms, plan.name_any());
+            let mut texts =
+                [&terms.name, &id].into_iter().chain(&terms.scope.application_ids).chain(&terms.scope.namespaces);
+            query.phase.is_none_or(|phase| phase == plan.phase()) && texts.any(|text| mentions(text, query.q.trim()))
+        })?;
+        let cursor = paging.after::<SortKey>()?;
+        let rest = plans
+            .iter()
+            .map(|plan| (sort_key(plan), plan))
+            .filter(|(key, _)| cursor.as_ref().is_none_or(|cursor| key > cursor));
+        Ok(paging.cut(rest, plans.len())?.map(|plan| view(plan)))
+    }
+
+    pub fn plan(&self, caller: &Caller, id: &str) -> Result<PlanDetail> {
+        caller.require(Area::Plans, Level::ReadOnly)?;
+        let plan = self.exporter.plans.require(id)?;
+        let (terms, armed) = (effective(&plan), self.plans.armed.get(id));
+        let covered = {
+            let index = self.discovery.index.read();
+            let deployed = plan.status.as_ref().and_then(|status| status.coverage.clone());
+            deployed
+                .unwrap_or_else(|| Coverage::default().follow(&terms.scope, &index, |_| true))
+                .objects(terms, &index)
+        };
+        let engine = match &armed {
+            Some(armed) if armed.output == Output::Native => Engine::Native,
+            _ => self.config().spec.enforcement.engine,
+        };
+        Ok(self.ledger.journal(id, |journal| {
+            let refusal =
+                |action: &PlanAction| Some((*action, plan.permits(*action, caller, journal).err()?.to_string()));
+            PlanDetail {
+                plan: view(&plan),
+                engine,
+                probed_at: armed.and_then(|armed| armed.probed_at),
+                attempts_unrecorded: journal.witness_lost,
+                awaits_approval: plan.awaits_approval(journal),
+                covered,
+                journal: journal.records.clone(),
+                saved_reports: journal.endings().collect(),
+                clock_notes: Schedule::of(terms).map(|schedule| schedule.clock_notes(now())).unwrap_or_default(),
+                refusals: PlanAction::VARIANTS.iter().filter_map(refusal).collect(),
+            }
+        }))
+    }
+
+    /// What was in force within the period, and what is planned for it.
+    pub fn calendar(&self, caller: &Caller, from: Timestamp, to: Timestamp) -> Result<Vec<CalendarEntry>> {
+        let now = now();
+        let entries = self.sorted_plans(caller, |_| true)?.into_iter().map(|plan| {
+            let mut windows = self.ledger.journal(&plan.name_any(), |journal| journal.runs(now));
+            if matches!(plan.phase(), Phase::Active | Phase::Scheduled | Phase::PendingApproval) {
+                windows.extend(match Schedule::of(effective(&plan)) {
+                    Ok(Schedule::Permanent) => vec![Window { start: now, end: to }],
+                    Ok(schedule) => schedule
+                        .windows(from.max(now), to)
+                        .into_iter()
+                        .map(|window| Window { start: window.start.max(now), ..window })
+                        .collect(),
+                    Err(_) => Vec::new(),
+                });
+            }
+            CalendarEntry { plan: view(&plan), windows: Window::merged(windows, from, to) }
+        });
+        Ok(entries.filter(|entry| !entry.windows.is_empty()).collect())
+    }
+
+    pub fn participants(&self, caller: &Caller) -> Result<Vec<Participant>> {
+        caller.require(Area::Plans, Level::ReadOnly)?;
+        let users = self
+            .exporter
+            .users
+            .list()
+            .into_iter()
+            .map(|user| Participant { id: user.name_any(), label: user.spec.username.clone() });
+        let groups = self
+            .exporter
+            .groups
+            .list()
+            .into_iter()
+            .map(|group| Participant { id: group.name_any(), label: format!("{} (group)", group.spec.name) });
+        let mut all: Vec<Participant> = users.chain(groups).collect();
+        all.sort_by(|one, other| one.label.cmp(&other.label));
+        Ok(all)
+    }
+}

@@ -1,0 +1,123 @@
+//! The GlobalConfig.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use holdfast_model::{
+    FieldError,
+    access::Caller,
+    enforcement::Output,
+    names::is_dns_label,
+    resources::{Area, CONFIG_NAME, ConfigSpec, Engine, GlobalConfig, Level, TrustedController, UserSettings},
+    views::SettingsView,
+};
+use kube::ResourceExt;
+use serde_json::json;
+
+use crate::{Holdfast, Result, Topic, cluster::answer};
+
+const AI_SECRET: &str = "holdfast-ai";
+/// Clusters are upgraded while Holdfast runs.
+const VERSION_CHECK: Duration = Duration::from_secs(300);
+
+fn blank() -> GlobalConfig {
+    GlobalConfig::new(CONFIG_NAME, ConfigSpec::default())
+}
+
+impl Holdfast {
+    pub(crate) fn config(&self) -> Arc<GlobalConfig> {
+        self.exporter.config.get(CONFIG_NAME).unwrap_or_else(|| Arc::new(blank()))
+    }
+
+    pub(crate) fn excluded_namespaces(&self) -> BTreeSet<String> {
+        let config = self.config();
+        let listed = config.spec.excluded_namespaces.iter().map(|namespace| namespace.trim().to_lowercase());
+        listed.filter(|namespace| is_dns_label(namespace)).chain([self.options.namespace.clone()]).collect()
+    }
+
+    pub fn user_settings(&self) -> UserSettings {
+        self.config().spec.user_settings.clone()
+    }
+
+    pub fn settings(&self, caller: &Caller) -> Result<SettingsView> {
+        caller.require(Area::Settings, Level::ReadOnly)?;
+        let mut config = self.config().spec.clone();
+        config.ai.api_key.clear();
+        let kyverno_installed = self.plans.deployer.kyverno_output(false) != Output::Native;
+        Ok(SettingsView { config, own_namespace: self.options.namespace.clone(), kyverno_installed })
+    }
+
+    pub async fn set_engine(&self, caller: &Caller, engine: Engine) -> Result<()> {
+        if engine == Engine::Kyverno && !self.settings(caller)?.kyverno_installed {
+            return Err(FieldError::new("engine", "Kyverno is not installed in this cluster").into());
+        }
+        self.configure(caller, |config| config.enforcement.engine = engine).await
+    }
+
+    pub async fn set_excluded_namespaces(&self, caller: &Caller, namespaces: Vec<String>) -> Result<()> {
+        let namespaces: BTreeSet<String> = namespaces.iter().map(|namespace| namespace.trim().to_lowercase()).collect();
+        if let Some(odd) = namespaces.iter().find(|namespace| !is_dns_label(namespace)) {
+            return Err(FieldError::new("excludedNamespaces", format!("{odd:?} is not a namespace name")).into());
+        }
+        self.configure(caller, |config| config.excluded_namespaces = namespaces.iter().cloned().collect()).await
+    }
+
+    pub async fn set_trusted_controllers(&self, caller: &Caller, trusted: Vec<TrustedController>) -> Result<()> {
+        let is_account = |account: &str| {
+            account.split_once('/').is_some_and(|(namespace, name)| is_dns_label(namespace) && !name.is_empty())
+        };
+        if let Some(odd) = trusted
+            .iter()
+            .find(|controller| !is_account(&controller.service_account) || controller.resources.is_empty())
+        {
+            let message = format!("{:?} needs the form namespace/name, and at least one resource", odd.service_account);
+            return Err(FieldError::new("trustedControllers", message).into());
+        }
+        self.configure(caller, |config| config.enforcement.trusted_controllers.clone_from(&trusted)).await
+    }
+
+    async fn configure(&self, caller: &Caller, change: impl Fn(&mut ConfigSpec) + Send + Sync) -> Result<()> {
+        caller.require(Area::Settings, Level::Admin)?;
+        let write = self.exporter.config.upsert(blank(), |config| {
+            change(&mut config.spec);
+            Ok(())
+        });
+        write.await.map(drop)
+    }
+}
+
+pub async fn record_facts(holdfast: &Holdfast, version: &str) -> Result<()> {
+    let write = holdfast.exporter.config.upsert(blank(), |config| {
+        version.clone_into(&mut config.spec.cluster.version);
+        config.spec.public_url = Some(holdfast.public_url().origin().ascii_serialization());
+        Ok(())
+    });
+    write.await.map(drop)
+}
+
+/// Keeps the facts in the GlobalConfig current, and the AI key out of it.
+pub async fn keep(holdfast: Holdfast) {
+    let changes = holdfast.exporter.config.changes();
+    loop {
+        holdfast.notices.track("GlobalConfig upkeep", tidy(&holdfast).await);
+        if tokio::time::timeout(VERSION_CHECK, changes.take()).await.is_ok() {
+            holdfast.topics.send(Topic::System);
+        }
+    }
+}
+
+async fn tidy(holdfast: &Holdfast) -> Result<()> {
+    let key = holdfast.config().spec.ai.api_key.clone();
+    if !key.is_empty() {
+        holdfast.secrets.write(AI_SECRET, &json!({ "apiKey": key.trim() })).await?;
+        let emptied = holdfast.exporter.config.update(CONFIG_NAME, |config| {
+            if config.spec.ai.api_key == key {
+                config.spec.ai.api_key.clear();
+                // kubectl keeps a copy of what was applied.
+                config.annotations_mut().retain(|_, value| !value.contains(key.trim()));
+            }
+            Ok(())
+        });
+        emptied.await?;
+    }
+    record_facts(holdfast, &answer(holdfast.client.apiserver_version()).await?.git_version).await
+}

@@ -1,0 +1,45 @@
+use std::time::Duration;
+
+use axum::serve::ListenerExt;
+use holdfast_server::{Holdfast, Options, StartError, http};
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+    sync::oneshot,
+};
+
+use crate::cli::ServeArguments;
+
+/// How long open requests get to finish at shutdown.
+const DRAIN: Duration = Duration::from_secs(5);
+
+pub async fn run(namespace: String, arguments: ServeArguments) -> anyhow::Result<()> {
+    let ServeArguments { listen, public_url, data, witness_listen, witness_url } = arguments;
+    let listener = TcpListener::bind(listen).await.map_err(|cause| StartError::Listen {
+        flag: "--listen",
+        address: listen,
+        cause,
+    })?;
+    let public_url = match public_url {
+        Some(url) => url,
+        None => format!("http://localhost:{}", listener.local_addr()?.port()).parse()?,
+    };
+    let holdfast = Holdfast::start(Options { namespace, public_url, data, witness_listen, witness_url }).await?;
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    tracing::info!("Holdfast is at {}; `holdfast admin enroll --email <yours>` lets you in", holdfast.public_url());
+
+    let (stop, stopped) = oneshot::channel::<()>();
+    let router = http::router(&holdfast, holdfast_app::router(holdfast.clone()));
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let server =
+        tokio::spawn(axum::serve(listener, router).with_graceful_shutdown(async { drop(stopped.await) }).into_future());
+    tokio::select! {
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    drop(stop);
+    holdfast.close_streams();
+    drop(tokio::time::timeout(DRAIN, server).await);
+    holdfast.stop().await;
+    Ok(())
+}
