@@ -38,7 +38,7 @@ pub struct ServeArguments {
     #[arg(long, env = "HOLDFAST_WITNESS_LISTEN", default_value = "127.0.0.1:0")]
     pub witness_listen: SocketAddr,
     /// The https URL at which the API server reaches the witness; not needed when both run on one machine
-    #[arg(long, env = "HOLDFAST_WITNESS_URL", requires = "witness_listen")]
+    #[arg(long, env = "HOLDFAST_WITNESS_URL")]
     pub witness_url: Option<Url>,
 }
 

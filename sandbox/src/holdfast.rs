@@ -18,6 +18,7 @@ pub struct Holdfast {
     binary: PathBuf,
     kubeconfig: PathBuf,
     namespace: String,
+    variables: Vec<(String, String)>,
     port: u16,
     data: PathBuf,
     log: PathBuf,
@@ -37,6 +38,7 @@ impl Holdfast {
             binary: binary.to_owned(),
             kubeconfig: kubeconfig.to_owned(),
             namespace: namespace.to_owned(),
+            variables: Vec::new(),
             port: port::free()?,
             data,
             log: folder.path().join("holdfast.log"),
@@ -44,6 +46,11 @@ impl Holdfast {
             process: None,
             _folder: folder,
         })
+    }
+
+    /// An environment variable for every later start.
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.variables.push((name.to_owned(), value.to_owned()));
     }
 
     /// Returns once `/readyz` answers 200.
@@ -113,6 +120,7 @@ impl Holdfast {
     fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(&self.binary);
         command.args(args).args(["--namespace", &self.namespace]).env("KUBECONFIG", &self.kubeconfig);
+        command.envs(self.variables.clone());
         command
     }
 }

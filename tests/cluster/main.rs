@@ -1,0 +1,15 @@
+//! The built binary against a real control plane. `./dev test` starts the sandbox that these share.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod api;
+mod discovery;
+mod drift;
+mod exporter;
+mod kyverno;
+mod plan_lifecycle;
+mod plan_schedule;
+mod plan_scope;
+mod request_table;
+mod startup;
+mod support;
+mod violations;

@@ -1,0 +1,119 @@
+//! What a plan covers, and what it must leave running.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const FULL_FREEZE: &[&str] = &["block-create", "block-update", "block-delete"];
+
+fn covers(plan: &Value, name: &str) -> bool {
+    is_ready(plan)
+        && items(&plan["status"]["coverage"]["applications"])
+            .iter()
+            .flat_map(|app| items(&app["objects"]))
+            .any(|object| object["name"] == name)
+}
+
+#[tokio::test]
+async fn an_application_cannot_be_left_by_relabelling_and_new_members_are_covered() {
+    let mut world = World::with_shop("relabel").await;
+    world.freeze("stay", &["block-delete"], json!({})).await;
+    world.run("label deployment web app=elsewhere --overwrite").await;
+    world.application("elsewhere", Value::is_object).await;
+    world.holdfast.kill().await;
+
+    // With Holdfast away, only the policy itself can know the newcomer.
+    world.apply("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: newcomer, labels: {app: web}}").await;
+    world.assert_refused("alice", "delete configmap newcomer").await;
+    world.start().await;
+    world.run("create secret generic late").await;
+    world
+        .run(r#"patch statefulset cache -p {"spec":{"template":{"spec":{"imagePullSecrets":[{"name":"late"}]}}}}"#)
+        .await;
+    world.plan_when("stay", |plan| covers(plan, "late")).await;
+    for object in ["deployment web", "configmap settings", "secret late"] {
+        world.assert_refused("alice", &format!("delete {object}")).await;
+    }
+    world.run("delete deployment other").await;
+}
+
+#[tokio::test]
+async fn a_plan_outlives_one_of_its_applications_and_stays_editable() {
+    let world = World::with_shop("vanish").await;
+    let both = json!({ "scope": { "type": "applications", "applicationIds": [world.id("web"), world.id("other")] } });
+    world.freeze("both", &["block-replica-scaling"], both.clone()).await;
+    world.run("delete deployment other").await;
+    world.plan_when("both", |plan| plan["spec"]["healthDetail"].to_string().contains(&world.id("other"))).await;
+    world.freeze("both", &["block-replica-scaling", "block-delete"], both).await;
+    world.assert_refused("alice", "delete deployment web").await;
+    world.apply(SHOP).await;
+    world.assert_refused("alice", "scale deployment other --replicas=1").await;
+}
+
+#[tokio::test]
+async fn a_full_freeze_keeps_the_application_running() {
+    let world = World::with_shop("alive").await;
+    world.apply("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: leaving, finalizers: [example.com/hold]}").await;
+    world.run("delete configmap leaving --wait=false").await;
+    // A schedule that was missed a moment ago fires at once, so the CronJob runs as soon as its status says so.
+    world.run(r#"patch cronjob nightly -p {"spec":{"schedule":"@yearly"}}"#).await;
+    world.freeze("full", FULL_FREEZE, json!({ "scope": world.whole_namespace() })).await;
+
+    world.evict_and_await_replacement().await;
+
+    let batch = format!("/apis/batch/v1/namespaces/{}", world.namespace);
+    world
+        .patch(
+            &format!("{batch}/cronjobs/nightly/status"),
+            json!({ "status": { "lastScheduleTime": in_seconds(-400 * 86_400) } }),
+        )
+        .await;
+    world.object_when(&format!("{batch}/jobs"), |jobs| jobs["items"][0]["status"]["succeeded"] == 1).await;
+
+    world.run(r#"patch configmap leaving --type=merge -p {"metadata":{"finalizers":null}}"#).await;
+    world.apply(&SHOP.replace("0 0 29 2 *", "@yearly")).await;
+    world.assert_refused("alice", &format!("delete namespace {}", world.namespace)).await;
+    assert_eq!(world.object(&format!("/api/v1/namespaces/{}", world.namespace)).await["status"]["phase"], "Active");
+    let rows = world.violations_when(|rows| !rows.is_empty()).await;
+    assert_eq!(rows.iter().map(|row| &row["target"]["kind"]).collect::<Vec<_>>(), ["Namespace"]);
+}
+
+#[tokio::test]
+async fn owners_near_and_remote_cannot_be_deleted() {
+    let world = World::with_shop("owners").await;
+    let own = async |path: String, owner: Value| {
+        let reference = json!({ "apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": owner["metadata"]["name"], "uid": owner["metadata"]["uid"] });
+        world.patch(&path, json!({ "metadata": { "ownerReferences": [reference] } })).await;
+    };
+    let leases = format!("/apis/coordination.k8s.io/v1/namespaces/{}/leases", world.namespace);
+    let remote = world
+        .create("/apis/rbac.authorization.k8s.io/v1/clusterroles", json!({ "metadata": { "name": world.namespace } }))
+        .await;
+    let near = world.create(&leases, json!({ "metadata": { "name": "parent" } })).await;
+    world.create(&leases, json!({ "metadata": { "name": "unrelated" } })).await;
+    own(format!("{leases}/parent"), remote).await;
+    own(format!("/apis/apps/v1/namespaces/{}/deployments/web", world.namespace), near).await;
+    world.freeze("owners", &["block-delete"], json!({})).await;
+    world.assert_refused("alice", "delete lease parent").await;
+    world.assert_refused("alice", &format!("delete clusterrole {}", world.namespace)).await;
+    world.run("delete lease unrelated").await;
+}
+
+#[tokio::test]
+async fn exclusions_and_extra_kinds_narrow_and_widen_a_plan() {
+    let world = World::with_shop("narrow").await;
+    world.run("create quota limits --hard=secrets=100").await;
+    let exclusions = json!([{ "kind": "secret" }, { "kind": "Deployment", "name": "other" }]);
+    let extra_kinds = json!([{ "apiVersion": "v1", "kind": "ResourceQuota" }]);
+    world
+        .freeze(
+            "narrow",
+            FULL_FREEZE,
+            json!({ "scope": world.whole_namespace(), "exclusions": exclusions, "extraKinds": extra_kinds }),
+        )
+        .await;
+    world.run("label secret keys touched=yes").await;
+    world.run("scale deployment other --replicas=1").await;
+    world.assert_refused("alice", SCALE_WEB).await;
+    world.assert_refused("alice", "delete quota limits").await;
+}
