@@ -1,0 +1,42 @@
+use leptos::prelude::*;
+
+use super::{Button, Emphasis, Glyph, Press, Problem};
+
+/// A button that asks before it acts. The children say what will happen, and hold the form's fields.
+#[component]
+pub fn Dialog(
+    #[prop(into)] id: String,
+    /// On the button that opens it.
+    label: &'static str,
+    #[prop(optional)] opener: Emphasis,
+    #[prop(optional, into)] glyph: Option<Glyph>,
+    #[prop(optional_no_strip)] refusal: Option<String>,
+    #[prop(into)] title: String,
+    action: &'static str,
+    /// On the button that acts.
+    confirm: &'static str,
+    #[prop(default = Emphasis::Primary)] emphasis: Emphasis,
+    children: Children,
+) -> impl IntoView {
+    let dialog = refusal.is_none().then(|| {
+        view! {
+            <dialog id=id.clone() aria-label=title.clone()>
+                <form method="post" action=action class="form">
+                    <h2>{title.clone()}</h2>
+                    {children()}
+                    <Problem />
+                    <footer>
+                        <button type="button" class="button" command="close" commandfor=id.clone()>
+                            "Go back"
+                        </button>
+                        <Button label=confirm emphasis />
+                    </footer>
+                </form>
+            </dialog>
+        }
+    });
+    view! {
+        <Button label press=Press::Open(id) emphasis=opener glyph refusal />
+        {dialog}
+    }
+}

@@ -1,0 +1,86 @@
+use std::sync::Arc;
+
+use axum::{extract::Path, response::Response};
+use holdfast_model::{
+    discovery::Application,
+    resources::{Area, Level, Phase},
+    views::{ApplicationDetail, PlanView},
+};
+use holdfast_server::Topic;
+use leptos::prelude::*;
+
+use super::{graph, members, parts::readiness};
+use crate::{
+    components::*,
+    pages::plans::parts::PlanItem,
+    shell::{Screen, Section},
+    web::{Location, Visit},
+};
+
+const PLANS_SHOWN: usize = 10;
+
+pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
+    visit.show(Some(Section::Applications), &[Topic::Applications, Topic::Plans], || {
+        let ApplicationDetail { application, graph, plans } = visit.holdfast.application(&visit.caller, &id)?;
+        let (look, reason) = (application.health.status.look(), application.health.reason.clone());
+        let body = view! {
+            {header(&visit, &application)}
+            {reason
+                .map(|reason| {
+                    view! {
+                        <Banner id="reason" tone=look.tone title=look.label>
+                            {reason}
+                        </Banner>
+                    }
+                })}
+            {facts(application.clone())}
+            {plans_card(plans)}
+            {graph::card(&graph, &visit.location)}
+            {members::resources(&visit, &graph)}
+            {members::pods(&visit, &graph)}
+        };
+        Ok(Screen::new(&*application.name, body))
+    })
+}
+
+fn header(visit: &Visit, application: &Application) -> AnyView {
+    let press = Press::Visit(Location::at("/plans/new").with("application", &application.id).href());
+    let refusal = visit.lacks(Area::Plans, Level::Contributor);
+    let summary = view! {
+        <Badge look=application.health.status.look() />
+        <code>{application.id.clone()}</code>
+    }
+    .into_any();
+    view! {
+        <PageHeader title=&*application.name parent=("Applications", "/applications") summary>
+            <Button label="Freeze" glyph=Glyph::Snowflake emphasis=Emphasis::Primary press refusal />
+        </PageHeader>
+    }
+    .into_any()
+}
+
+fn facts(application: Arc<Application>) -> impl IntoView {
+    let Application { signal, changed_at, .. } = *application;
+    let (ready, namespaces) = (readiness(&application.health), application.namespaces.join(", "));
+    view! {
+        <dl id="facts" class="card facts across">
+            <Fact term="Pods ready">{ready}</Fact>
+            <Fact term="Namespace">{namespaces}</Fact>
+            <Fact term="Grouped by">{signal.to_string()}</Fact>
+            <Fact term="Changed">{changed_at.map_or("–".into_any(), |at| view! { <Ago at /> }.into_any())}</Fact>
+        </dl>
+    }
+}
+
+fn plans_card(mut plans: Vec<PlanView>) -> impl IntoView {
+    plans.sort_by_key(|plan| plan.phase);
+    // Old plans make way for the rest of the page; running and coming ones never do.
+    plans.truncate(plans.iter().filter(|plan| plan.phase <= Phase::Scheduled).count().max(PLANS_SHOWN));
+    (!plans.is_empty()).then(|| {
+        view! {
+            <Card id="plans" title="Plans">
+                <ul class="items">{plans.into_iter().map(|plan| view! { <PlanItem plan /> }).collect_view()}</ul>
+            </Card>
+        }
+    })
+}

@@ -1,0 +1,29 @@
+//! One module per noun, one file per page. A noun's `parts` are what other pages show of it.
+
+mod applications;
+mod overview;
+mod plans;
+mod settings;
+mod sign_in;
+mod violations;
+
+use axum::{Router, http::StatusCode, response::Response, routing::get};
+use holdfast_server::Holdfast;
+pub use sign_in::SignOut;
+
+use crate::{protocol::Refusal, web::Visit};
+
+pub fn routes() -> Router<Holdfast> {
+    Router::new()
+        .route("/", get(overview::page))
+        .merge(applications::routes())
+        .merge(plans::routes())
+        .merge(violations::routes())
+        .merge(settings::routes())
+        .merge(sign_in::routes())
+        .fallback(not_found)
+}
+
+async fn not_found(visit: Visit) -> Response {
+    visit.show(None, &[], || Err(Refusal::of(StatusCode::NOT_FOUND, "there is no page at this address")))
+}

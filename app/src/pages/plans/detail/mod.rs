@@ -1,0 +1,171 @@
+//! One plan: where it stands, what it says, and what has happened under it.
+
+mod controls;
+mod exemptions;
+mod record;
+mod terms;
+
+use axum::{extract::Path, http::StatusCode, response::Response};
+use holdfast_model::{
+    report::Format,
+    resources::{Mode, Phase, PlanHealth},
+    views::{PlanDetail, PlanView},
+};
+use holdfast_server::Topic;
+use leptos::prelude::*;
+
+use super::{
+    covered::Covered,
+    parts::{ClockNotes, in_force, standing, timing},
+    report::report_link,
+};
+use crate::{
+    components::*,
+    shell::{Screen, Section},
+    text::capitalized,
+    web::Visit,
+};
+
+pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
+    let found = visit.holdfast.plan(&visit.caller, &id);
+    // Violations outlive their plan, and link here.
+    let is_deleted = found.as_ref().is_err_and(|error| error.status() == StatusCode::NOT_FOUND)
+        && visit.holdfast.report(&visit.caller, &id, None).await.is_ok();
+    visit.show(Some(Section::Plans), &[Topic::Plans, Topic::Violations], || match is_deleted {
+        true => Ok(deleted(&id)),
+        false => Ok(screen(&visit, &found?)),
+    })
+}
+
+fn screen(visit: &Visit, detail: &PlanDetail) -> Screen {
+    let (plan, terms) = (&detail.plan, in_force(&detail.plan));
+    let is_audit = terms.mode == Mode::Audit;
+    let summary = view! {
+        {standing(plan)}
+        {is_audit.then(|| view! { <Badge look=Mode::Audit.look() /> })}
+        <span>{timing(plan)}</span>
+    };
+    let (controls, objects) = (controls::lifecycle(visit, detail), detail.covered.clone());
+    let body = view! {
+        <PageHeader title=terms.name.clone() parent=("Plans", "/plans") summary=summary.into_any()>
+            {controls}
+        </PageHeader>
+        {warnings(detail)}
+        <div id="plan" class="with-aside">
+            <div class="stack">
+                {terms::cards(visit, plan)} {exemptions::card(detail)} {record::violations(visit, &plan.id)}
+                <Card id="covered" title="Covered objects">
+                    <div class="p-4">
+                        <Covered objects />
+                    </div>
+                </Card>
+            </div>
+            <div class="stack">{enforcement(detail)}{record::reports(detail)}{record::journal(&detail.journal)}</div>
+        </div>
+    };
+    Screen::new(&terms.name, body)
+}
+
+fn warnings(detail: &PlanDetail) -> AnyView {
+    let PlanView { phase, reason, health, health_detail, .. } = detail.plan.clone();
+    let reason = reason.filter(|_| !detail.awaits_approval).map(|reason| {
+        let (tone, title) = if phase == Phase::Failed {
+            (Tone::Bad, "This plan is not in force")
+        } else {
+            (Tone::Warn, "This plan needs an edit")
+        };
+        view! {
+            <Banner id="reason" tone title>
+                {capitalized(reason)}
+            </Banner>
+        }
+    });
+    let ailment = (!health_detail.is_empty()).then(|| {
+        let title = if health == PlanHealth::Healthy { "About its enforcement" } else { "Protection is not proven" };
+        let tone =
+            if matches!(health, PlanHealth::Healthy | PlanHealth::Unknown) { Tone::Accent } else { health.look().tone };
+        view! {
+            <Banner id="ailment" tone title>
+                {health_detail.iter().map(|line| view! { <p>{capitalized(line)}</p> }).collect_view()}
+            </Banner>
+        }
+    });
+    view! {
+        {detail.awaits_approval.then(|| controls::approval(detail))}
+        {reason}
+        {ailment}
+        {detail
+            .attempts_unrecorded
+            .then(|| {
+                view! {
+                    <Banner id="unrecorded" tone=Tone::Warn title="Attempts are not being recorded">
+                        "The API server cannot reach Holdfast’s witness. Enforcement does not depend on it, but violations will be missing. Check "
+                        <code>"--witness-url"</code>
+                        "."
+                    </Banner>
+                }
+            })}
+        <ClockNotes notes=detail.clock_notes.clone() />
+    }
+    .into_any()
+}
+
+fn enforcement(detail: &PlanDetail) -> AnyView {
+    let PlanView { id, phase, health, window, rendered_policies, .. } = detail.plan.clone();
+    let (engine, probed_at) = (detail.engine, detail.probed_at);
+    let policies = rendered_policies.into_iter().map(|name| view! { <code class="block">{name}</code> }).collect_view();
+    view! {
+        <Card id="enforcement" title="Enforcement">
+            <dl class="facts">
+                {(phase == Phase::Active)
+                    .then(|| {
+                        view! {
+                            <Fact term="Health">
+                                <Badge look=health.look() />
+                                {probed_at
+                                    .map(|at| {
+                                        view! { <p class="hint mt-1">"Probed with a real request "<Ago at /></p> }
+                                    })}
+                            </Fact>
+                        }
+                    })}
+                {window
+                    .map(|window| {
+                        view! {
+                            <Fact term=if phase == Phase::Active { "Started" } else { "Starts" }>
+                                <Ago at=window.start />
+                            </Fact>
+                            <Fact term="Ends">
+                                <Ago at=window.end />
+                            </Fact>
+                        }
+                    })} <Fact term="Engine">{capitalized(engine)}</Fact>
+                <Fact term="Policies">
+                    {if policies.is_empty() { "None deployed".into_any() } else { policies.into_any() }}
+                </Fact> <Fact term="ID">
+                    <code>{id}</code>
+                </Fact>
+            </dl>
+        </Card>
+    }
+    .into_any()
+}
+
+fn deleted(id: &str) -> Screen {
+    let report = report_link(id, Format::Html, None);
+    let body = view! {
+        <PageHeader title=id parent=("Plans", "/plans") />
+        <div class="card">
+            <Empty
+                glyph=Glyph::File
+                title="This plan was deleted"
+                detail="It refuses nothing any more. Its record is kept."
+            >
+                <a class="button" href=report>
+                    "Open its report"
+                </a>
+            </Empty>
+        </div>
+    };
+    Screen::new("Deleted plan", body)
+}

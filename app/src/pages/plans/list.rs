@@ -1,0 +1,76 @@
+use axum::response::Response;
+use holdfast_model::{
+    resources::Phase,
+    views::{PlanQuery, PlanView},
+};
+use holdfast_server::Topic;
+use leptos::prelude::*;
+use strum::VariantArray;
+
+use super::parts::{in_force, plan_path, plans_header, rules_in_brief, scope_in_brief, standing, timing};
+use crate::{
+    components::*,
+    shell::{Screen, Section},
+    text::capitalized,
+    web::{Paged, Visit},
+};
+
+pub async fn page(visit: Visit) -> Response {
+    visit.show(Some(Section::Plans), &[Topic::Plans], || {
+        let query: PlanQuery = visit.location.parse()?;
+        let Paged { items, position } = visit.paged(|paging| visit.holdfast.plans(&visit.caller, &query, paging))?;
+        let content = if position.total > 0 {
+            let columns = vec![Column::new("Name"), Column::new("State"), Column::wide("When"), Column::wide("Scope"), Column::wide("Refuses"), Column::wide("Severity")];
+            view! {
+                <Table label="Plans" columns>
+                    {items.into_iter().map(row).collect_view()}
+                </Table>
+            }.into_any()
+        } else if query.q.is_empty() && query.phase.is_none() {
+            let detail = "Freeze an application before a sale or a release. Make a plan here, or apply a ProtectionPlan with kubectl.";
+            view! { <Empty glyph=Glyph::Snowflake title="No plans yet" detail /> }.into_any()
+        } else {
+            view! { <NoMatch unfiltered="/plans" /> }.into_any()
+        };
+        let body = view! {
+            {plans_header(&visit)}
+            <Filters>
+                <SearchBox label="Search plans" />
+                <FilterSelect
+                    name="phase"
+                    label="State"
+                    any="Any state"
+                    options=options(Phase::VARIANTS, |phase| phase.look().label)
+                />
+            </Filters>
+            <div id="list" class="card">
+                {content}
+                <Pager position />
+            </div>
+        };
+        Ok(Screen::new("Plans", body))
+    })
+}
+
+fn row(plan: PlanView) -> impl IntoView {
+    let terms = in_force(&plan);
+    view! {
+        <tr id=format!("plan-{}", plan.id)>
+            <td>
+                <a class="name" href=plan_path(&plan.id)>
+                    {terms.name.clone()}
+                </a>
+                <p class="hint narrow">{timing(&plan)}</p>
+                {plan
+                    .reason
+                    .as_ref()
+                    .map(|reason| view! { <p class="hint line-clamp-2 max-w-xs">{capitalized(reason)}</p> })}
+            </td>
+            <td>{standing(&plan)}</td>
+            <td class="wide figure">{timing(&plan)}</td>
+            <td class="wide text-muted">{scope_in_brief(&terms.scope)}</td>
+            <td class="wide text-muted">{rules_in_brief(terms)}</td>
+            <td class="wide figure">{capitalized(terms.severity)}</td>
+        </tr>
+    }
+}

@@ -1,0 +1,87 @@
+use holdfast_model::resources::TrustedController;
+use leptos::{prelude::*, server_fn::ServerFn};
+
+use super::actions::{DistrustController, TrustController};
+use crate::components::*;
+
+pub fn card(controllers: Vec<TrustedController>, refusal: Option<String>) -> impl IntoView {
+    let aside = trust_dialog(refusal.clone()).into_any();
+    let columns = vec![Column::new("Service account"), Column::new("May write"), Column::actions()];
+    let content = if controllers.is_empty() {
+        view! {
+            <Empty
+                glyph=Glyph::Shield
+                title="No trusted controllers"
+                detail="Only Kubernetes’ own controllers pass a freeze."
+            />
+        }
+        .into_any()
+    } else {
+        let rows = controllers.into_iter().map(|controller| row(controller, refusal.clone())).collect_view();
+        view! {
+            <Table label="Trusted controllers" columns>
+                {rows}
+            </Table>
+        }
+        .into_any()
+    };
+    view! {
+        <Card id="controllers" title="Trusted controllers" aside>
+            <p class="border-b px-4 py-3 text-muted">
+                "These keep applications alive, so they pass every plan, each for its own job alone. Deployment tools do not belong here."
+            </p>
+            {content}
+        </Card>
+    }
+}
+
+fn trust_dialog(refusal: Option<String>) -> impl IntoView {
+    view! {
+        <Dialog
+            id="trust"
+            label="Add controller"
+            glyph=Glyph::Plus
+            refusal
+            title="Trust a controller"
+            action=TrustController::PATH
+            confirm="Trust"
+        >
+            <p>"It will pass every plan when it writes these resources."</p>
+            <Field label="Service account">
+                <Input name="account" placeholder="namespace/name" />
+            </Field>
+            <Field label="Resources" hint="Named as in RBAC.">
+                <Input name="resources" placeholder="secrets, deployments/scale" />
+            </Field>
+        </Dialog>
+    }
+}
+
+fn row(TrustedController { service_account, resources }: TrustedController, refusal: Option<String>) -> impl IntoView {
+    let row_id = format!("controller-{service_account}");
+    let (id, title) = (format!("distrust-{service_account}"), format!("Stop trusting {service_account}?"));
+    view! {
+        <tr id=row_id>
+            <td>
+                <code>{service_account.clone()}</code>
+            </td>
+            <td class="text-muted">{resources.join(", ")}</td>
+            <td class="row-actions">
+                <Dialog
+                    id
+                    label="Remove"
+                    refusal
+                    title
+                    action=DistrustController::PATH
+                    confirm="Stop trusting"
+                    emphasis=Emphasis::Danger
+                >
+                    <p>
+                        "Plans will refuse its writes like anyone else’s, including the plans that are running now."
+                    </p>
+                    <Hidden name="account" value=service_account />
+                </Dialog>
+            </td>
+        </tr>
+    }
+}

@@ -1,0 +1,61 @@
+//! Says when what a page shows is incomplete or old.
+
+use holdfast_model::views::{Notice, NoticeKind, SystemStatus};
+use leptos::prelude::*;
+
+use crate::{components::*, text::number};
+
+const NOTICES_SHOWN: usize = 5;
+
+#[component]
+pub fn StatusBanners(status: SystemStatus) -> impl IntoView {
+    let SystemStatus { ready, stale_since, mut notices, .. } = status;
+    notices.retain(|notice| notice.kind != NoticeKind::Absent);
+    let unlisted = notices.len().saturating_sub(NOTICES_SHOWN);
+    view! {
+        {stale_since
+            .map(|at| {
+                view! {
+                    <Banner id="stale" tone=Tone::Bad title="The cluster cannot be reached">
+                        "This is what Holdfast last saw, "
+                        <Ago at />
+                        ". Nothing can be saved until it is back."
+                    </Banner>
+                }
+            })}
+        {(!ready)
+            .then(|| {
+                view! {
+                    <Banner id="loading" tone=Tone::Accent title="Still reading the cluster">
+                        "Lists are incomplete, and fill in as objects arrive."
+                    </Banner>
+                }
+            })}
+        {(!notices.is_empty())
+            .then(|| {
+                view! {
+                    <Banner id="notices" tone=Tone::Warn title="Holdfast is working without part of the cluster">
+                        <ul>
+                            {notices.into_iter().take(NOTICES_SHOWN).map(notice).collect_view()}
+                            {(unlisted > 0).then(|| view! { <li>"and "{number(unlisted)}" more"</li> })}
+                        </ul>
+                    </Banner>
+                }
+            })}
+    }
+}
+
+fn notice(Notice { kind, subject, detail }: Notice) -> impl IntoView {
+    let state = match kind {
+        NoticeKind::Absent => "is not served",
+        NoticeKind::Forbidden => "is forbidden",
+        NoticeKind::Unavailable => "is unavailable",
+        NoticeKind::Malformed => "is malformed",
+    };
+    view! {
+        <li>
+            <span class="font-medium text-ink">{subject}</span>
+            {format!(" {state}: {detail}")}
+        </li>
+    }
+}
