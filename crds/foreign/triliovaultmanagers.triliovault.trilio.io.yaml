@@ -879,29 +879,29 @@ spec:
                 nullable: true
                 properties:
                   admission-webhook:
-                    additionalProperties: true
                     nullable: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   control-plane:
-                    additionalProperties: true
                     nullable: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   exporter:
-                    additionalProperties: true
                     nullable: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   ingress-controller:
-                    additionalProperties: true
                     nullable: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   web:
-                    additionalProperties: true
                     nullable: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   web-backend:
-                    additionalProperties: true
                     nullable: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               dataJobLimits:
@@ -944,10 +944,10 @@ spec:
                 nullable: true
                 type: object
               helmValues:
-                additionalProperties: true
                 description: Extra values for the chart.
                 nullable: true
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               helmVersion:
                 description: Deprecated.
                 nullable: true

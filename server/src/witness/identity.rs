@@ -75,6 +75,7 @@ impl Identity {
     pub fn serving(&self) -> Result<Serving> {
         let certificate = CertificateDer::from_pem_slice(self.certificate.as_bytes()).map_err(failed)?;
         let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).map_err(failed)?;
+        #[expect(deprecated, reason = "kube is built on ring, and a second provider would clash")]
         let builder = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         let config = builder
             .with_safe_default_protocol_versions()
