@@ -115,8 +115,7 @@ fn holds_all(stored: &Value, sample: &Value) -> bool {
 async fn every_required_field_of_all_eleven_kinds_survives_a_write_and_a_read() {
     use resources::*;
     let world = World::stopped("fields").await;
-    world.run(&format!("apply --server-side -f {}/crds/foreign", env!("CARGO_MANIFEST_DIR"))).await;
-    world.run("wait --for=condition=Established crd/operators.operators.coreos.com crd/triliovaultmanagers.triliovault.trilio.io").await;
+    world.install_crds(concat!(env!("CARGO_MANIFEST_DIR"), "/crds/foreign").as_ref()).await;
     let samples: Vec<Value> =
         serde_saphyr::from_multiple(&include_str!("fixtures/resources.yaml").replace("$NAME", &world.namespace))
             .unwrap();

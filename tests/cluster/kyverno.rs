@@ -35,9 +35,7 @@ async fn real_crds_accept_both_outputs_and_reports_and_events_reach_the_ledger_w
     policies.dedup_by_key(|policy| policy["templateID"].clone());
     world.freeze("all", &[], json!({ "policies": policies, "name": "{{ no }}" })).await;
     for crd in ["kyverno-namespacedvalidatingpolicy", "kyverno-policy", "policyreport", "openreports-report"] {
-        let file = test_data(&format!("crds/{crd}.yaml"));
-        world.run(&format!("apply --server-side -f {}", file.display())).await;
-        world.run(&format!("wait --for=condition=Established -f {}", file.display())).await;
+        world.install_crds(&test_data(&format!("crds/{crd}.yaml"))).await;
     }
     for (legacy, kind) in KINDS {
         use_kyverno(&world, legacy).await;

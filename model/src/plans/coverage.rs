@@ -10,7 +10,10 @@ use crate::{
     resources::{Exclusion, Scope, ScopeKind, Terms},
 };
 
-/// It only grows while the plan runs, apart from objects that are gone, so relabelling leads nobody out of a freeze.
+/// Deleted members stay covered, for when they are created again, until an application has more than this many.
+const MAX_GONE_OBJECTS: usize = 100;
+
+/// It only grows while the plan runs, so relabelling leads nobody out of a freeze.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Coverage {
     /// By ID. Empty for a namespace scope.
@@ -39,7 +42,8 @@ impl Coverage {
             let mut objects = BTreeSet::new();
             if let Some(before) = before {
                 namespaces.extend(before.namespaces.iter().cloned());
-                objects.extend(before.objects.iter().filter(|object| !is_gone(object)).cloned());
+                let forget = before.objects.iter().filter(|object| is_gone(object)).count() > MAX_GONE_OBJECTS;
+                objects.extend(before.objects.iter().filter(|object| !(forget && is_gone(object))).cloned());
             }
             if let Some(live) = live {
                 namespaces.extend(live.namespaces.iter().cloned());

@@ -130,6 +130,15 @@ impl World {
         result.stdout
     }
 
+    /// Returns once they are served.
+    pub async fn install_crds(&self, path: &Path) {
+        for name in self.run(&format!("apply --server-side -o name -f {}", path.display())).await.lines() {
+            let crd = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}", name.rsplit('/').next().unwrap());
+            let is_established = |condition: &Value| condition["type"] == "Established" && condition["status"] == "True";
+            self.object_when(&crd, |crd| items(&crd["status"]["conditions"]).iter().any(is_established)).await;
+        }
+    }
+
     /// One request to the API server as its admin, with the status and the body of the reply.
     pub async fn request(&self, method: &str, path: &str, body: Value) -> (u16, Value) {
         let reply = self.request_as(None, method, path, body).await;
