@@ -2,6 +2,7 @@
 
 mod admission;
 mod api_server;
+mod edges;
 mod idle;
 mod memory;
 mod pages;
@@ -26,7 +27,7 @@ pub struct Options {
     #[arg(long)]
     holdfast: PathBuf,
     /// Which parts to run
-    #[arg(long, value_delimiter = ',', default_value = "scale,admission")]
+    #[arg(long, value_delimiter = ',', default_value = "scale,admission,edges")]
     parts: Vec<Part>,
     /// Numbers of applications to measure at; pages are compared with the first
     #[arg(long, value_delimiter = ',', default_value = "500,5000")]
@@ -48,6 +49,8 @@ enum Part {
     Scale,
     /// What Holdfast and its plans add to a permitted write
     Admission,
+    /// How promptly a plan starts, ends and is repaired
+    Edges,
 }
 
 /// Progress goes to standard error and figures to standard output. A missed target is not an error.
@@ -60,6 +63,9 @@ pub async fn run(options: &Options) -> Result<()> {
     }
     if options.parts.contains(&Part::Admission) {
         admission::run(options).await?;
+    }
+    if options.parts.contains(&Part::Edges) {
+        edges::run(options).await?;
     }
     Ok(())
 }
