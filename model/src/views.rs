@@ -22,6 +22,17 @@ pub struct SystemStatus {
     /// Set while the API server cannot be reached: what is shown is as of then.
     pub stale_since: Option<Timestamp>,
     pub notices: Vec<Notice>,
+    /// Within the last day, on plans of which the caller is a participant.
+    pub broken_glass: Vec<BrokenGlass>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct BrokenGlass {
+    pub plan_id: String,
+    pub plan_name: String,
+    pub by: String,
+    pub at: Timestamp,
+    pub reason: String,
 }
 
 /// Something that Holdfast cannot read or write, while it goes on with the rest.

@@ -3,7 +3,11 @@
 use std::{net::SocketAddr, ops::Deref, path::PathBuf, sync::Arc};
 
 use futures::{Stream, StreamExt, stream};
-use holdfast_model::{access::Caller, views::SystemStatus};
+use holdfast_model::{
+    access::Caller,
+    resources::{Area, Level},
+    views::SystemStatus,
+};
 use kube::Client;
 use parking_lot::Mutex;
 use tokio::{sync::watch, task::JoinSet};
@@ -188,12 +192,16 @@ impl Holdfast {
         self.discovery.is_ready()
     }
 
-    pub fn status(&self, _caller: &Caller) -> SystemStatus {
+    pub fn status(&self, caller: &Caller) -> SystemStatus {
         SystemStatus {
             cluster_version: self.config().spec.cluster.version.clone(),
             ready: self.is_ready(),
             stale_since: self.heartbeat.stale_since(),
-            notices: self.notices.list(),
+            notices: caller
+                .require(Area::Applications, Level::ReadOnly)
+                .map(|()| self.notices.list())
+                .unwrap_or_default(),
+            broken_glass: self.broken_glass(caller),
         }
     }
 

@@ -79,7 +79,9 @@ pub async fn run_table(world: &mut World, variant: Variant) {
             };
             let mut reply = send(world, request).await;
             // Under Kyverno the native guard loads on its own clock, up to a second after the probed policy.
-            if !as_expected(&reply) && request.contains("DELETE /api/v1/namespaces/") {
+            if !as_expected(&reply)
+                && (request.contains("DELETE /api/v1/namespaces/") || request.contains("replicasets"))
+            {
                 tokio::time::sleep(std::time::Duration::from_millis(1500)).await;
                 reply = send(world, request).await;
             }

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-/// The object as it was, or for a create as it will be.
-pub const SUBJECT: &str = "(oldObject != null ? oldObject : object)";
+/// The object as it was, or for a create as it will be. Never test either for null: Kyverno passes an empty map.
+pub const SUBJECT: &str = "(request.operation == 'CREATE' ? object : oldObject)";
 pub const USER: &str = "request.userInfo.username";
 pub const GROUPS: &str = "request.userInfo.?groups.orValue([])";
 

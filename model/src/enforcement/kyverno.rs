@@ -17,7 +17,7 @@ const TIMEOUT_SECONDS: u32 = 5;
 
 pub(super) fn validating_policies(set: &RuleSet) -> Vec<Rendered> {
     let validations =
-        set.rules.iter().map(|rule| validation(set, rule, &namespaced(rule), "variables.inScope", STANDARD));
+        set.rules.iter().map(|rule| validation(set, rule, &rule.part(true), "variables.inScope", STANDARD));
     let spec = json!({
         "validationActions": by_mode(set, json!(["Deny"]), json!(["Audit", "Warn"])),
         "failurePolicy": by_mode(set, "Fail", "Ignore"),
@@ -25,7 +25,7 @@ pub(super) fn validating_policies(set: &RuleSet) -> Vec<Rendered> {
         "autogen": { "podControllers": { "controllers": [] } },
         // A timeout gives the policy a webhook of its own.
         "webhookConfiguration": { "timeoutSeconds": TIMEOUT_SECONDS },
-        "matchConstraints": { "resourceRules": resource_rules(set.rules.iter().flat_map(namespaced)) },
+        "matchConstraints": { "resourceRules": resource_rules(&all_clauses(set)) },
         "matchConditions": match_conditions(set),
         "variables": [{ "name": "inScope", "expression": set.in_scope(STANDARD) }],
         "validations": validations.collect::<Vec<_>>(),
@@ -37,9 +37,9 @@ pub(super) fn legacy_policies(set: &RuleSet) -> Vec<Rendered> {
     let mut rules = Vec::new();
     for rule in &set.rules {
         // Expressions are not told the subresource, so each gets a rule of its own.
-        for subresource in rule.clauses.iter().map(|clause| clause.subresource).collect::<BTreeSet<_>>() {
-            let clauses: Vec<&Clause> =
-                namespaced(rule).into_iter().filter(|clause| clause.subresource == subresource).collect();
+        for subresource in rule.part(true).iter().map(|clause| clause.subresource).collect::<BTreeSet<_>>() {
+            let clauses: Vec<Clause> =
+                rule.part(true).into_iter().filter(|clause| clause.subresource == subresource).collect();
             rules.push(legacy_rule(set, rule, subresource, &clauses));
         }
     }
@@ -60,7 +60,7 @@ pub(super) fn legacy_policies(set: &RuleSet) -> Vec<Rendered> {
     policies
 }
 
-fn legacy_rule(set: &RuleSet, rule: &Rule, subresource: &str, clauses: &[&Clause]) -> Value {
+fn legacy_rule(set: &RuleSet, rule: &Rule, subresource: &str, clauses: &[Clause]) -> Value {
     let literal = cel::string(subresource);
     let dialect = Dialect { subresource: &literal, dry_run: "false" };
     let matches = clauses.iter().map(|clause| {
@@ -86,12 +86,12 @@ fn legacy_rule(set: &RuleSet, rule: &Rule, subresource: &str, clauses: &[&Clause
 
 /// The API server evaluates these itself. So a dead Kyverno stops only requests that the plan has a say in.
 fn match_conditions(set: &RuleSet) -> Value {
-    let outside_scope: Vec<&Clause> = set.rules.iter().flat_map(namespaced).filter(|clause| !clause.scoped).collect();
+    let outside_scope: Vec<Clause> = all_clauses(set).into_iter().filter(|clause| !clause.scoped).collect();
     let concerns = cel::any([set.in_scope(STANDARD), violates(&outside_scope, "true", STANDARD)]);
     json!([{ "name": "binds", "expression": cel::all([set.binds(true, STANDARD), concerns]) }])
 }
 
-fn validation(set: &RuleSet, rule: &Rule, clauses: &[&Clause], in_scope: &str, dialect: Dialect) -> Value {
+fn validation(set: &RuleSet, rule: &Rule, clauses: &[Clause], in_scope: &str, dialect: Dialect) -> Value {
     let message = set.message(rule.template);
     let mut validation =
         json!({ "expression": format!("!({})", violates(clauses, in_scope, dialect)), "message": message });
@@ -102,8 +102,8 @@ fn validation(set: &RuleSet, rule: &Rule, clauses: &[&Clause], in_scope: &str, d
     validation
 }
 
-fn namespaced(rule: &Rule) -> Vec<&Clause> {
-    rule.clauses.iter().filter(|clause| clause.is_namespaced()).collect()
+fn all_clauses(set: &RuleSet) -> Vec<Clause> {
+    set.rules.iter().flat_map(|rule| rule.part(true)).collect()
 }
 
 fn by_mode<T>(set: &RuleSet, enforce: T, audit: T) -> T {

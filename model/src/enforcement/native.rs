@@ -12,20 +12,19 @@ use super::{
 use crate::{names::PLAN_LABEL, resources::Mode};
 
 pub(super) fn policy(set: &RuleSet) -> Vec<Rendered> {
-    let validations = set.rules.iter().map(|rule| {
-        let clauses: Vec<&Clause> = rule.clauses.iter().collect();
-        validation(&violates(&clauses, "variables.inScope", STANDARD), &set.message(rule.template))
-    });
+    let validations = set
+        .rules
+        .iter()
+        .map(|rule| validation(&violates(&rule.clauses, "variables.inScope", STANDARD), &set.message(rule.template)));
     let spec = json!({
         "matchConstraints": constraints(set, set.rules.iter().flat_map(|rule| &rule.clauses)),
         "matchConditions": [{ "name": "binds", "expression": set.binds(true, STANDARD) }],
-        "variables": [{ "name": "inScope", "expression": set.in_scope(STANDARD) }],
         "validations": validations.collect::<Vec<_>>(),
     });
     bound(set, set.name(), spec)
 }
 
-/// Guards what a namespaced Kyverno policy cannot: cluster-scoped objects, and the policies themselves.
+/// Guards what a namespaced Kyverno policy cannot: what Kyverno is not shown, and the policies themselves.
 pub(super) fn guard(set: &RuleSet) -> Vec<Rendered> {
     let kyverno_kinds = [DeployedKind::NamespacedValidatingPolicy, DeployedKind::Policy].map(|kind| {
         let resource = kind.api_resource();
@@ -41,17 +40,17 @@ pub(super) fn guard(set: &RuleSet) -> Vec<Rendered> {
     let tampering =
         Clause { scoped: false, ..clause(&[Operation::Update, Operation::Delete], kyverno_kinds.into(), &tampering) };
     let message = format!("This policy belongs to Holdfast plan {}: {}", set.plan.plan_id, set.plan.plan_url);
-    let mut validations = vec![validation(&violates(&[&tampering], "true", STANDARD), &message)];
-    let mut guarded = vec![&tampering];
+    let mut guarded = vec![tampering];
+    let mut validations = vec![validation(&violates(&guarded, "true", STANDARD), &message)];
     for rule in &set.rules {
-        let clauses: Vec<&Clause> = rule.clauses.iter().filter(|clause| !clause.is_namespaced()).collect();
+        let clauses = rule.part(false);
         if !clauses.is_empty() {
-            let violation = cel::all([violates(&clauses, "true", STANDARD), set.binds(true, STANDARD)]);
+            let violation = cel::all([violates(&clauses, "variables.inScope", STANDARD), set.binds(true, STANDARD)]);
             validations.push(validation(&violation, &set.message(rule.template)));
             guarded.extend(clauses);
         }
     }
-    let spec = json!({ "matchConstraints": constraints(set, guarded), "validations": validations });
+    let spec = json!({ "matchConstraints": constraints(set, &guarded), "validations": validations });
     bound(set, format!("guard-of.{}", set.name()), spec)
 }
 
@@ -64,6 +63,7 @@ fn constraints<'a>(set: &RuleSet, clauses: impl IntoIterator<Item = &'a Clause>)
 }
 
 fn bound(set: &RuleSet, name: String, mut spec: Value) -> Vec<Rendered> {
+    spec["variables"] = json!([{ "name": "inScope", "expression": set.in_scope(STANDARD) }]);
     spec["failurePolicy"] = "Fail".into();
     let actions: &[&str] = match set.plan.terms.mode {
         Mode::Enforce => &["Deny"],

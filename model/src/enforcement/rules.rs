@@ -35,6 +35,19 @@ pub(super) struct Rule {
     pub clauses: Vec<Clause>,
 }
 
+impl Rule {
+    /// The part of it that Kyverno is shown, or the rest. Its default configuration skips ReplicaSets, and a
+    /// namespaced policy sees nothing cluster-scoped.
+    pub fn part(&self, for_kyverno: bool) -> Vec<Clause> {
+        let mut clauses = self.clauses.clone();
+        for clause in &mut clauses {
+            clause.kinds.retain(|kind| (kind.namespaced && kind.kind != "ReplicaSet") == for_kyverno);
+        }
+        clauses.retain(|clause| !clause.kinds.is_empty());
+        clauses
+    }
+}
+
 pub struct RuleSet<'a> {
     pub(super) plan: &'a Blueprint<'a>,
     pub(super) rules: Vec<Rule>,
@@ -143,10 +156,6 @@ impl<'a> RuleSet<'a> {
 }
 
 impl Clause {
-    pub fn is_namespaced(&self) -> bool {
-        self.kinds.iter().all(|kind| kind.namespaced)
-    }
-
     pub fn resource(&self, kind: &ApiKind) -> String {
         if self.subresource.is_empty() { kind.plural.clone() } else { format!("{}/{}", kind.plural, self.subresource) }
     }
@@ -165,7 +174,7 @@ impl Clause {
 }
 
 /// "This request violates one of the clauses."
-pub(super) fn violates(clauses: &[&Clause], in_scope: &str, dialect: Dialect) -> String {
+pub(super) fn violates(clauses: &[Clause], in_scope: &str, dialect: Dialect) -> String {
     let any_of = |scoped| {
         cel::any(clauses.iter().filter(|clause| clause.scoped == scoped).map(|clause| clause.applies(dialect)))
     };

@@ -13,15 +13,18 @@ use crate::{
     resources::{ScopeKind, Terms},
 };
 
-/// The namespace is matched by a selector, before any expression runs.
+/// Names come from the object: a collection delete has none in its request, and Kyverno's `Policy` blanks the
+/// namespace of any delete. A namespace scope needs no expression, as a selector matches it.
 pub(super) fn in_scope(terms: &Terms, coverage: &Coverage, kinds: &[ApiKind], dialect: Dialect) -> String {
     let membership = (terms.scope.kind == ScopeKind::Applications).then(|| is_member(coverage, dialect));
     let exclusions = terms.exclusions.iter().filter_map(|exclusion| {
         // A kind that is excluded whole is not among `kinds`, and matches no rule.
         let kind = kinds.iter().find(|kind| kind.kind.eq_ignore_ascii_case(&exclusion.kind))?;
         let resource = format!("request.resource.resource == {}", cel::string(&kind.plural));
-        let namespace =
-            exclusion.namespace.as_ref().map(|namespace| format!("request.namespace == {}", cel::string(namespace)));
+        let namespace = exclusion
+            .namespace
+            .as_ref()
+            .map(|namespace| format!("{SUBJECT}.metadata.?namespace.orValue('') == {}", cel::string(namespace)));
         let name = exclusion
             .name
             .as_ref()
@@ -46,7 +49,6 @@ fn is_member(coverage: &Coverage, dialect: Dialect) -> String {
     let parent = |name: &str| format!("({name}.contains('-') ? {name}.substring(0, {name}.lastIndexOf('-')) : {name})");
     let owners = "o.metadata.?ownerReferences.orValue([])";
     let names = [
-        // In a collection delete the request has no name, so it is taken from the object.
         "[request.resource.resource + '/' + o.metadata.?name.orValue('')]".to_owned(),
         format!("{owners}.map(r, r.kind.lowerAscii() + 's/' + r.name)"),
         format!("{owners}.filter(r, r.kind == 'ReplicaSet').map(r, 'deployments/' + {})", parent("r.name")),
@@ -57,14 +59,14 @@ fn is_member(coverage: &Coverage, dialect: Dialect) -> String {
             dialect.subresource,
             parent("o.metadata.name")
         ),
-        "(request.resource.resource == 'horizontalpodautoscalers' && object != null \
+        "(request.resource.resource == 'horizontalpodautoscalers' && request.operation != 'DELETE' \
          ? [object.spec.scaleTargetRef.kind.lowerAscii() + 's/' + object.spec.scaleTargetRef.name] : [])"
             .to_owned(),
         // Helm labels its release Secrets with a name, but they are in no application.
         format!("(o.?type.orValue('') == 'helm.sh/release.v1' ? [] : ['application/' + {}])", claimed_name()),
     ];
     format!(
-        "[{SUBJECT}].exists(o, ({}).exists(n, request.namespace + '/' + n in {}))",
+        "[{SUBJECT}].exists(o, ({}).exists(n, o.metadata.?namespace.orValue('') + '/' + n in {}))",
         names.join(" + "),
         cel::list(covered)
     )

@@ -52,7 +52,6 @@ impl Protected<'_> {
         let mut owner_kinds: Vec<ApiKind> = owners.iter().map(|owner| owner.kind.clone()).collect();
         owner_kinds.sort();
         owner_kinds.dedup();
-        let (near, cluster_wide) = owner_kinds.into_iter().partition(|kind| kind.namespaced);
         let is_owner =
             format!("{NOT_DYING} && oldObject.metadata.uid in {}", cel::list(owners.iter().map(|owner| &owner.uid)));
         vec![
@@ -62,8 +61,7 @@ impl Protected<'_> {
                 scoped: false,
                 ..clause(&[Delete], kinds.first().map(|_| ApiKind::namespace()).into_iter().collect(), NOT_DYING)
             },
-            Clause { scoped: false, ..clause(&[Delete], near, &is_owner) },
-            Clause { scoped: false, ..clause(&[Delete], cluster_wide, &is_owner) },
+            Clause { scoped: false, ..clause(&[Delete], owner_kinds, &is_owner) },
         ]
     }
 
@@ -209,7 +207,7 @@ fn brings_in_image(params: &Params) -> String {
         format!("^[^@]*:({})(@.*)?$", alternatives(&params.tags))
     };
     format!(
-        "{}.exists(i, ({full_name}).matches({}) && (oldObject == null || !(i in {})))",
+        "{}.exists(i, ({full_name}).matches({}) && (request.operation == 'CREATE' || !(i in {})))",
         images("object"),
         cel::string(&forbidden),
         images("oldObject")

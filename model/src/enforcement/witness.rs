@@ -91,7 +91,7 @@ impl RuleSet<'_> {
         let (in_scope, binds) = (self.in_scope(STANDARD), self.binds(false, STANDARD));
         let entries = self.rules.iter().map(|rule| {
             let plan_id = self.plan.plan_id.to_owned();
-            let violation = violates(&rule.clauses.iter().collect::<Vec<_>>(), &in_scope, STANDARD);
+            let violation = violates(&rule.clauses, &in_scope, STANDARD);
             let (name, hook, condition) = match rule.template {
                 Some(template) => {
                     (template.to_string(), Hook::Attempt { plan_id, template }, cel::all([violation, binds.clone()]))

@@ -1,4 +1,8 @@
 //! The custom resources. `crds/` is generated from these types.
+#![expect(
+    clippy::duplicated_attributes,
+    reason = "clippy takes two printer columns of one type for one attribute twice"
+)]
 
 mod application;
 mod condition;

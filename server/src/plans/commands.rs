@@ -11,7 +11,7 @@ use holdfast_model::{
 };
 
 use super::handle;
-use crate::{Error, Holdfast, Result, now};
+use crate::{Error, Holdfast, Result, Topic, now};
 
 const ID_STEM_LENGTH: usize = 40;
 /// `/plans/new` and `/plans/calendar` are pages.
@@ -96,7 +96,9 @@ impl Holdfast {
             id,
             Command::Grant(Exemption { kind: SubjectKind::User, name, reason, expires_at, break_glass: true }),
         )
-        .await
+        .await?;
+        self.topics.send(Topic::System);
+        Ok(())
     }
 
     /// Readable, and never that of an earlier plan, whose report stays at its address.

@@ -5,17 +5,20 @@ use std::{cmp::Reverse, sync::Arc};
 use holdfast_model::{
     access::Caller,
     enforcement::Output,
+    ledger::PlanEvent,
     names::fingerprint,
     paging::{Page, PageRequest, mentions},
     plans::{Coverage, Schedule, Window},
-    resources::{Area, Engine, Level, Phase, ProtectionPlan, Terms},
-    views::{CalendarEntry, Participant, PlanAction, PlanDetail, PlanQuery, PlanView},
+    resources::{Area, Engine, Exemption, Level, Phase, ProtectionPlan, Terms},
+    views::{BrokenGlass, CalendarEntry, Participant, PlanAction, PlanDetail, PlanQuery, PlanView},
 };
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 use strum::VariantArray;
 
 use crate::{Holdfast, Result, now};
+
+const BROKEN_GLASS_SHOWS: SignedDuration = SignedDuration::from_hours(24);
 
 type SortKey = (Phase, Reverse<i32>, String);
 
@@ -130,6 +133,35 @@ impl Holdfast {
             CalendarEntry { plan: view(&plan), windows: Window::merged(windows, from, to) }
         });
         Ok(entries.filter(|entry| !entry.windows.is_empty()).collect())
+    }
+
+    pub(crate) fn broken_glass(&self, caller: &Caller) -> Vec<BrokenGlass> {
+        let is_caller = |id: &String| {
+            *id == caller.user_id
+                || self.exporter.groups.get(id).is_some_and(|group| group.spec.member_ids.contains(&caller.user_id))
+        };
+        let (since, mut found) = (now() - BROKEN_GLASS_SHOWS, Vec::new());
+        for plan in
+            self.sorted_plans(caller, |plan| effective(plan).participant_ids.iter().any(is_caller)).unwrap_or_default()
+        {
+            self.ledger.journal(&plan.name_any(), |journal| {
+                for record in journal.records.iter().rev().take_while(|record| record.at >= since) {
+                    if let PlanEvent::ExemptionGranted { exemption: Exemption { break_glass: true, reason, .. } } =
+                        &record.event
+                    {
+                        let (plan_id, plan_name) = (plan.name_any(), plan.spec.terms.name.clone());
+                        found.push(BrokenGlass {
+                            plan_id,
+                            plan_name,
+                            by: record.actor.to_string(),
+                            at: record.at,
+                            reason: reason.clone(),
+                        });
+                    }
+                }
+            });
+        }
+        found
     }
 
     pub fn participants(&self, caller: &Caller) -> Result<Vec<Participant>> {

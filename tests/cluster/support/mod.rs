@@ -133,8 +133,10 @@ impl World {
     /// Returns once they are served.
     pub async fn install_crds(&self, path: &Path) {
         for name in self.run(&format!("apply --server-side -o name -f {}", path.display())).await.lines() {
-            let crd = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}", name.rsplit('/').next().unwrap());
-            let is_established = |condition: &Value| condition["type"] == "Established" && condition["status"] == "True";
+            let crd =
+                format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}", name.rsplit('/').next().unwrap());
+            let is_established =
+                |condition: &Value| condition["type"] == "Established" && condition["status"] == "True";
             self.object_when(&crd, |crd| items(&crd["status"]["conditions"]).iter().any(is_established)).await;
         }
     }
