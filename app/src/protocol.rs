@@ -72,7 +72,7 @@ pub struct PasskeySetup {
 pub struct LiveSetup {
     /// The changes that this page shows.
     pub topics: Vec<String>,
-    /// How often to refresh while the stream is down.
+    /// How often to refresh unprompted.
     pub poll_seconds: u32,
     /// The server's clock, which relative times go by.
     pub now_second: i64,

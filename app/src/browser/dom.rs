@@ -41,10 +41,10 @@ pub fn focus(element: &Element) {
     _ = element.unchecked_ref::<HtmlElement>().focus();
 }
 
-/// Listens for as long as the page lives.
+/// Listens for as long as the page lives, in the capture phase, which also sees events that do not bubble.
 pub fn listen(target: &EventTarget, event: &str, handler: impl Fn(Event) + 'static) {
     let handler = Closure::<dyn Fn(Event)>::new(handler).into_js_value();
-    _ = target.add_event_listener_with_callback(event, handler.unchecked_ref());
+    _ = target.add_event_listener_with_callback_and_bool(event, handler.unchecked_ref(), true);
 }
 
 pub async fn sleep(milliseconds: i32) {

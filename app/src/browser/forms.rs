@@ -22,6 +22,7 @@ const BUSY: &str = "aria-busy";
 pub fn start() {
     listen(&document(), "submit", |event| _ = submitted(event.unchecked_ref()));
     listen(&document(), "input", |event| _ = edited(&event));
+    listen(&document(), "close", |event| _ = dismissed(&event));
     listen(&document(), "keydown", |event| _ = search_on_slash(&event));
     // The back button can bring a page back as it was left: in the middle of an action.
     listen(&window(), "pageshow", |_| busy_form().iter().for_each(|form| set_attribute(form, BUSY, None)));
@@ -95,6 +96,12 @@ fn edited(event: &Event) -> Option<()> {
         refresh::after_typing();
     }
     Some(())
+}
+
+/// A dialog stood still while it was open, and now catches up.
+fn dismissed(event: &Event) -> Option<()> {
+    problems::clear(&target(event)?);
+    busy_form().is_none().then(|| spawn_local(refresh::now()))
 }
 
 fn apply_filter(form: &HtmlFormElement) -> Option<()> {

@@ -76,8 +76,9 @@ impl Connection {
             match state {
                 // After an HTTP error the browser does not retry by itself.
                 Some(EventSource::CLOSED) => self.reconnect(),
-                Some(EventSource::CONNECTING) => self.refresh(),
-                _ => {}
+                // Also while online: time alone moves a chart on, and no topic announces that.
+                Some(_) => self.refresh(),
+                None => {}
             }
         }
     }

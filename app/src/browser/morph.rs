@@ -8,8 +8,8 @@ use super::dom::set_attribute;
 
 /// State that the server does not know.
 const BROWSER_ATTRIBUTES: [&str; 4] = ["open", "aria-busy", "aria-invalid", "data-live"];
-/// An open dialog stands still, so that people confirm what they have read.
-const BROWSER_ELEMENTS: &str = "dialog[open], .problem";
+/// An open dialog's form stands still, so that people confirm what they have read.
+const BROWSER_ELEMENTS: &str = "dialog[open] form, .problem";
 
 pub fn morph(old: &Node, new: &Node) {
     if old.is_equal_node(Some(new)) {
@@ -46,14 +46,14 @@ fn morph_children(parent: &Node, new_parent: &Node) {
     for old in unpaired {
         _ = parent.remove_child(&old.node);
     }
-    let mut cursor = skip_comments(parent.first_child());
+    let mut cursor = parent.first_child();
     for (old, new) in pairs {
         if let Some(old) = &old {
             morph(old, &new);
         }
         let node = old.unwrap_or(new);
         if cursor.as_ref() == Some(&node) {
-            cursor = skip_comments(node.next_sibling());
+            cursor = node.next_sibling();
         } else {
             _ = parent.insert_before(&node, cursor.as_ref());
         }
@@ -67,12 +67,7 @@ struct Child {
 }
 
 fn children(parent: &Node) -> Vec<Child> {
-    let nodes = std::iter::successors(skip_comments(parent.first_child()), |node| skip_comments(node.next_sibling()));
+    let nodes = std::iter::successors(parent.first_child(), Node::next_sibling);
     let id = |node: &Node| node.dyn_ref::<Element>()?.get_attribute("id");
     nodes.map(|node| Child { identity: (node.node_name(), id(&node)), node }).collect()
-}
-
-/// Leptos leaves a comment wherever a view is absent.
-fn skip_comments(node: Option<Node>) -> Option<Node> {
-    std::iter::successors(node, Node::next_sibling).find(|node| node.node_type() != Node::COMMENT_NODE)
 }

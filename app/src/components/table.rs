@@ -19,11 +19,6 @@ impl Column {
         Self { class: Some("wide"), ..Self::new(title) }
     }
 
-    /// For the buttons at the end of a row.
-    pub fn actions() -> Self {
-        Self { class: Some("unlabelled"), ..Self::new("Actions") }
-    }
-
     pub fn sorts<T: ToString + PartialEq>(self, by: T, current: T) -> Self {
         Self { sort: Some((by.to_string(), by == current)), ..self }
     }
@@ -33,7 +28,7 @@ impl Column {
         let Some((by, is_current)) = sort else {
             return view! {
                 <th scope="col" class=class>
-                    <span>{title}</span>
+                    {title}
                 </th>
             }
             .into_any();

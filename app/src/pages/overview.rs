@@ -13,7 +13,7 @@ use leptos::prelude::*;
 use strum::VariantArray;
 
 use super::{
-    applications::parts::{AbsentKinds, ApplicationItem, NoApplications},
+    applications::parts::{AbsentKinds, ApplicationItem, no_applications},
     plans::parts::{PlanItem, new_plan_button},
     violations::{Period, chart, parts::ViolationItem},
 };
@@ -46,17 +46,13 @@ pub async fn page(visit: Visit) -> Response {
                 <Card id="broken" title="Needs attention" aside=see_all("All by health", "/applications?sort=health")>
                     {broken}
                 </Card>
-                <Card id="frozen" title="Freezes" aside=see_all("Calendar", "/plans/calendar")>
+                <Card id="frozen" title="Freezes" aside=see_all("All plans", "/plans")>
                     {frozen}
                 </Card>
                 <Card id="changed" title="Changed last" aside=see_all("All by change", "/applications?sort=changed")>
                     {changed}
                 </Card>
-                <Card
-                    id="attempts"
-                    title="Violations in the last 24 hours"
-                    aside=see_all("All violations", "/violations")
-                >
+                <Card id="attempts" title="Recent violations" aside=see_all("All violations", "/violations")>
                     {attempts}
                 </Card>
             </div>
@@ -100,7 +96,7 @@ fn first_applications(visit: &Visit, sort: ApplicationSort) -> Result<Vec<Applic
 fn broken(visit: &Visit) -> Result<AnyView> {
     let mut rows = first_applications(visit, ApplicationSort::Health)?;
     if rows.is_empty() {
-        return Ok(view! { <NoApplications /> }.into_any());
+        return Ok(no_applications(visit));
     }
     rows.retain(|row| row.application.health.status != HealthStatus::Healthy);
     if rows.is_empty() {
@@ -134,10 +130,12 @@ fn frozen(visit: &Visit) -> Result<AnyView> {
 fn changed(visit: &Visit) -> Result<AnyView> {
     let rows = first_applications(visit, ApplicationSort::Changed)?;
     if rows.is_empty() {
-        return Ok(view! { <Empty glyph=Glyph::Clock title="No changes yet" detail="The latest writes to applications show here." /> }.into_any());
+        let detail = "The latest writes to applications show here.";
+        return Ok(view! { <Empty glyph=Glyph::Clock title="No changes yet" detail /> }.into_any());
     }
     let item = |ApplicationRow { application, .. }| {
-        let (at, detail) = (application.changed_at, Some(counted(application.resources.len(), "resource")));
+        let (at, health) = (application.changed_at, application.health.status.look().label);
+        let detail = Some(format!("{health} · {}", counted(application.resources.len(), "resource")));
         view! {
             <ApplicationItem application detail>
                 <span class="text-muted">{at.map(|at| view! { <Ago at /> })}</span>
@@ -154,7 +152,7 @@ fn attempts(visit: &Visit) -> Result<AnyView> {
         return Ok(view! {
             <Empty
                 glyph=Glyph::Shield
-                title="No violations"
+                title="None in the last 24 hours"
                 detail="Changes that a plan forbids show here, with who tried them."
             />
         }

@@ -17,9 +17,12 @@ pub fn Account(username: String, preferences: Preferences) -> impl IntoView {
     view! {
         <div class="account">
             <p class="live-mark">"Live"</p>
-            <button type="button" popovertarget="account-menu" aria-label=format!("Account: {username}")>
-                <span class="avatar">{initial}</span>
-                <span class="truncate max-lg:hidden">{username.clone()}</span>
+            <button type="button" popovertarget="account-menu">
+                <span class="avatar" aria-hidden="true">
+                    {initial}
+                </span>
+                <span class="sr-only">"Account: "</span>
+                <span class="truncate max-lg:sr-only">{username}</span>
             </button>
             <div id="account-menu" class="account-menu" popover="auto">
                 <Form action=SetAppearance::PATH>

@@ -45,7 +45,8 @@ pub fn render(preferences: &Preferences, content: impl FnOnce() -> (StatusCode, 
                 </body>
             </html>
         };
-        (code, document.to_html())
+        // Leptos marks the end of every list of children, even inside <title>. Only hydration would read the marks.
+        (code, document.to_html().replace("<!>", ""))
     });
     let headers = [
         (CONTENT_SECURITY_POLICY, policy.as_str()),

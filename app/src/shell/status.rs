@@ -10,16 +10,18 @@ const NOTICES_SHOWN: usize = 5;
 #[component]
 pub fn StatusBanners(status: SystemStatus) -> impl IntoView {
     let SystemStatus { ready, stale_since, mut notices, .. } = status;
-    notices.retain(|notice| notice.kind != NoticeKind::Absent);
+    // While the whole cluster is out of reach, each part of it need not say so.
+    let is_redundant = |kind| kind == NoticeKind::Unavailable && stale_since.is_some();
+    notices.retain(|notice| notice.kind != NoticeKind::Absent && !is_redundant(notice.kind));
     let unlisted = notices.len().saturating_sub(NOTICES_SHOWN);
     view! {
         {stale_since
             .map(|at| {
                 view! {
                     <Banner id="stale" tone=Tone::Bad title="The cluster cannot be reached">
-                        "This is what Holdfast last saw, "
+                        "It last answered "
                         <Ago at />
-                        ". Nothing can be saved until it is back."
+                        ". This page is as of then, and nothing can be saved until it is back."
                     </Banner>
                 }
             })}

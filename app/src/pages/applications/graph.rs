@@ -70,7 +70,13 @@ fn draw(graph: &Graph, lanes: &[Lane], focus: Option<usize>, location: &Location
     let width = 2 * MARGIN + lanes.len().saturating_sub(1) * LANE_STEP + NODE_WIDTH;
     let height = 2 * MARGIN + (rows - 1) * ROW_STEP + NODE_HEIGHT;
     view! {
-        <svg width=width height=height role="group" aria-label="Members and their connections">
+        <svg
+            width=width
+            height=height
+            viewBox=format!("0 0 {width} {height}")
+            role="group"
+            aria-label="Members and their connections"
+        >
             <path class="edges" d=edges />
             {boxes}
         </svg>
@@ -107,7 +113,7 @@ fn member(node: &Node, Point { x, y }: Point, is_focus: bool, location: &Locatio
                 />
                 <path class="glyph" transform="translate(12 15)" d=kind_glyph(object.kind).path() />
                 <text x="38" y="20" class="name">
-                    {shortened(&object.name, NAME_LENGTH - 2 * usize::from(look.is_some()))}
+                    {shortened(&object.name, NAME_LENGTH - 3 * usize::from(look.is_some()))}
                 </text>
                 <text x="38" y="35">
                     {format!("{}{note}", object.kind)}

@@ -8,7 +8,7 @@ use holdfast_server::Topic;
 use leptos::prelude::*;
 use strum::VariantArray;
 
-use super::parts::{AbsentKinds, NoApplications, application_path, readiness};
+use super::parts::{AbsentKinds, application_path, no_applications, readiness};
 use crate::{
     components::*,
     pages::plans::parts::Protection,
@@ -29,7 +29,7 @@ pub async fn page(visit: Visit) -> Response {
             shown => format!("{} of {}", number(shown), counted(all, "application")),
         };
         let content = match (all, position.total) {
-            (0, _) => view! { <NoApplications /> }.into_any(),
+            (0, _) => no_applications(&visit),
             (_, 0) => view! { <NoMatch unfiltered="/applications" /> }.into_any(),
             _ => view! {
                 <Table label="Applications" columns=columns(query.sort)>
@@ -69,7 +69,7 @@ fn columns(current: ApplicationSort) -> Vec<Column> {
         Column::new("Health").sorts(ApplicationSort::Health, current),
         Column::wide("Ready"),
         Column::wide("Resources"),
-        Column::new("Protection"),
+        Column::new("Plan"),
         Column::wide("Changed").sorts(ApplicationSort::Changed, current),
     ]
 }

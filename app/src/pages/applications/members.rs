@@ -18,7 +18,7 @@ use crate::{
     web::{Location, Paged, Visit},
 };
 
-const SHARERS_SHOWN: usize = 3;
+const SHARERS_SHOWN: usize = 2;
 
 impl State for PodState {
     fn look(&self) -> Look {
@@ -36,7 +36,7 @@ pub fn resources(visit: &Visit, graph: &Graph) -> AnyView {
     let matches = |node: &&Node| mentions(&node.object.name, search) || mentions(&node.object.kind.to_string(), search);
     let Paged { items, position } = visit.page_of("page", graph.nodes.iter().filter(matches).collect());
     let rows = items.into_iter().map(|node| resource_row(node, &visit.location)).collect_view();
-    let columns = vec![Column::new("Name"), Column::wide("Kind"), Column::wide("Images"), Column::new("State")];
+    let columns = vec![Column::new("Name"), Column::wide("Kind"), Column::new("Details")];
     let content = match position.total {
         0 => view! { <NoMatch unfiltered=visit.location.path.clone() /> }.into_any(),
         _ => view! {
@@ -71,11 +71,14 @@ fn resource_row(Node { object, shared_with, health, images, .. }: &Node, locatio
                 </a>
                 <p class="hint narrow">{object.kind.to_string()}</p>
             </td>
-            <td class="wide text-muted">{object.kind.to_string()}</td>
-            <td class="wide text-muted">
-                {images.iter().map(|image| view! { <code class="block">{image.to_string()}</code> }).collect_view()}
+            <td class="wide figure">{object.kind.to_string()}</td>
+            <td class="w-1/2">
+                <div class="flex flex-wrap items-center gap-x-3 gap-y-1 text-muted">
+                    {health.as_ref().map(|health| view! { <Badge look=health.status.look() /> })}
+                    {images.iter().map(|image| view! { <code>{image.to_string()}</code> }).collect_view()}
+                    {sharers(shared_with)}
+                </div>
             </td>
-            <td>{health.as_ref().map(|health| view! { <Badge look=health.status.look() /> })}{sharers(shared_with)}</td>
         </tr>
     }
     .into_any()
@@ -92,7 +95,7 @@ fn sharers(ids: &[Arc<str>]) -> Option<AnyView> {
     };
     let links = ids.iter().take(SHARERS_SHOWN).enumerate().map(link).collect_view();
     let rest = (ids.len() > SHARERS_SHOWN).then(|| format!(" and {} more", number(ids.len() - SHARERS_SHOWN)));
-    (!ids.is_empty()).then(|| view! { <p class="text-muted">"Shared with "{links}{rest}</p> }.into_any())
+    (!ids.is_empty()).then(|| view! { <p>"Shared with "{links}{rest}</p> }.into_any())
 }
 
 pub fn pods(visit: &Visit, graph: &Graph) -> AnyView {
@@ -108,12 +111,13 @@ pub fn pods(visit: &Visit, graph: &Graph) -> AnyView {
     let rows = items.into_iter().map(pod_row).collect_view();
     let columns = vec![Column::new("Name"), Column::wide("Workload"), Column::new("State")];
     let content = match position.total {
-        0 => view! { <Empty glyph=Glyph::Cube title="No pods" detail="None of its workloads has a pod at the moment." /> }.into_any(),
+        0 => view! { <Empty glyph=Glyph::Cube title="No pods" detail="It has none at the moment." /> }.into_any(),
         _ => view! {
             <Table label="Pods" columns>
                 {rows}
             </Table>
-        }.into_any(),
+        }
+        .into_any(),
     };
     view! {
         <Card id="pods" title="Pods">

@@ -7,7 +7,7 @@ use holdfast_model::{
 };
 use leptos::prelude::*;
 
-use crate::components::*;
+use crate::{components::*, web::Visit};
 
 pub fn application_path(id: &str) -> String {
     format!("/applications/{id}")
@@ -66,10 +66,17 @@ pub fn ApplicationItem(application: Arc<Application>, detail: Option<String>, ch
     }
 }
 
-#[component]
-pub fn NoApplications() -> impl IntoView {
-    let detail = "Deploy a workload outside the excluded namespaces, and it appears here by itself.";
-    view! { <Empty glyph=Glyph::Cube title="No applications yet" detail /> }
+/// An empty list means nothing until the cluster has been read.
+pub fn no_applications(visit: &Visit) -> AnyView {
+    let (glyph, title, detail) = match visit.holdfast.status(&visit.caller).ready {
+        true => (
+            Glyph::Cube,
+            "No applications yet",
+            "Deploy a workload outside the excluded namespaces, and it appears here.",
+        ),
+        false => (Glyph::Turning, "Looking for applications", "They appear here as they are found."),
+    };
+    view! { <Empty glyph title detail /> }.into_any()
 }
 
 /// Optional kinds that the cluster lacks, which is no fault.

@@ -4,6 +4,7 @@ use axum::response::Response;
 use holdfast_model::{
     FieldError,
     plans::{Window, parse_zone},
+    resources::{Mode, Phase},
     views::{CalendarEntry, PlanView},
 };
 use holdfast_server::Topic;
@@ -157,17 +158,16 @@ impl Month {
                 (None, None) => "all week".to_owned(),
             }
         };
-        let Look { tone, glyph, label } = plan.phase.look();
+        let only_audits = terms.mode == Mode::Audit && matches!(plan.phase, Phase::Active | Phase::Scheduled);
+        let Look { tone, glyph, label } = if only_audits { terms.mode.look() } else { plan.phase.look() };
         let (hours, description) = (span("%H:%M"), format!("{} ({label}): {}", terms.name, span("%a %H:%M %Z")));
         let class = format!("col-start-{} col-span-{days} {}", first + 1, tone.class());
         view! {
             <a class=class href=plan_path(&plan.id) title=description>
                 <Icon glyph />
-                <span>
-                    <b>{terms.name.clone()}</b>
-                    " "
-                    {hours}
-                </span>
+                <b>{terms.name.clone()}</b>
+                " "
+                <span>{hours}</span>
             </a>
         }
         .into_any()

@@ -32,7 +32,7 @@ pub fn Covered(mut objects: Vec<ObjectRef>) -> impl IntoView {
     };
     let unlisted = objects.len().saturating_sub(OBJECTS_LISTED);
     if objects.is_empty() {
-        return view! { <p class="text-muted">"Nothing is in its scope at the moment. Objects are covered as they appear."</p> }.into_any();
+        return view! { <p class="text-muted">"Nothing yet. Objects are covered as they appear."</p> }.into_any();
     }
     view! {
         <ul class="badges">{tally.collect_view()}</ul>

@@ -20,14 +20,21 @@ pub async fn page(visit: Visit) -> Response {
         let query: PlanQuery = visit.location.parse()?;
         let Paged { items, position } = visit.paged(|paging| visit.holdfast.plans(&visit.caller, &query, paging))?;
         let content = if position.total > 0 {
-            let columns = vec![Column::new("Name"), Column::new("State"), Column::wide("When"), Column::wide("Scope"), Column::wide("Refuses"), Column::wide("Severity")];
+            let columns = vec![
+                Column::new("Name"),
+                Column::new("State"),
+                Column::wide("When"),
+                Column::wide("Refuses"),
+                Column::wide("Severity"),
+            ];
             view! {
                 <Table label="Plans" columns>
                     {items.into_iter().map(row).collect_view()}
                 </Table>
-            }.into_any()
+            }
+            .into_any()
         } else if query.q.is_empty() && query.phase.is_none() {
-            let detail = "Freeze an application before a sale or a release. Make a plan here, or apply a ProtectionPlan with kubectl.";
+            let detail = "Freeze an application before a sale or a release, from here or with kubectl.";
             view! { <Empty glyph=Glyph::Snowflake title="No plans yet" detail /> }.into_any()
         } else {
             view! { <NoMatch unfiltered="/plans" /> }.into_any()
@@ -54,6 +61,7 @@ pub async fn page(visit: Visit) -> Response {
 
 fn row(plan: PlanView) -> impl IntoView {
     let terms = in_force(&plan);
+    let reason = plan.reason.as_ref().filter(|_| plan.phase != Phase::PendingApproval).map(capitalized);
     view! {
         <tr id=format!("plan-{}", plan.id)>
             <td>
@@ -61,15 +69,11 @@ fn row(plan: PlanView) -> impl IntoView {
                     {terms.name.clone()}
                 </a>
                 <p class="hint narrow">{timing(&plan)}</p>
-                {plan
-                    .reason
-                    .as_ref()
-                    .map(|reason| view! { <p class="hint line-clamp-2 max-w-xs">{capitalized(reason)}</p> })}
+                {reason.map(|reason| view! { <p class="hint line-clamp-2 max-w-xs">{reason}</p> })}
             </td>
             <td>{standing(&plan)}</td>
             <td class="wide figure">{timing(&plan)}</td>
-            <td class="wide text-muted">{scope_in_brief(&terms.scope)}</td>
-            <td class="wide text-muted">{rules_in_brief(terms)}</td>
+            <td class="wide">{rules_in_brief(terms)}<p class="hint">{scope_in_brief(&terms.scope)}</p></td>
             <td class="wide figure">{capitalized(terms.severity)}</td>
         </tr>
     }

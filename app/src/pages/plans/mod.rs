@@ -4,6 +4,7 @@ mod covered;
 mod detail;
 mod form;
 mod list;
+mod notation;
 pub mod parts;
 mod report;
 

@@ -86,7 +86,7 @@ pub fn timing(plan: &PlanView) -> AnyView {
         }
         .into_any(),
         (Phase::Active, None, _) => "Until canceled".into_any(),
-        (Phase::Scheduled, Some(Window { start, .. }), _) => view! {
+        (Phase::Scheduled | Phase::PendingApproval, Some(Window { start, .. }), _) => view! {
             "From "
             <Moment at=start />
         }
@@ -127,11 +127,11 @@ pub fn PlanItem(plan: PlanView) -> impl IntoView {
     view! {
         <li id=format!("plan-{}", plan.id)>
             <div>
-                <a class="name" href=plan_path(&plan.id)>
+                <a class="name mr-1" href=plan_path(&plan.id)>
                     {terms.name.clone()}
                 </a>
                 " "
-                <span class="ml-1 text-muted">{timing(&plan)}</span>
+                <span class="inline-block text-muted">{timing(&plan)}</span>
                 <p class="hint">{format!("{} · {}", rules_in_brief(terms), scope_in_brief(&terms.scope))}</p>
             </div>
             {standing(&plan)}

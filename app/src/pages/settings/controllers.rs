@@ -6,7 +6,7 @@ use crate::components::*;
 
 pub fn card(controllers: Vec<TrustedController>, refusal: Option<String>) -> impl IntoView {
     let aside = trust_dialog(refusal.clone()).into_any();
-    let columns = vec![Column::new("Service account"), Column::new("May write"), Column::actions()];
+
     let content = if controllers.is_empty() {
         view! {
             <Empty
@@ -17,18 +17,14 @@ pub fn card(controllers: Vec<TrustedController>, refusal: Option<String>) -> imp
         }
         .into_any()
     } else {
-        let rows = controllers.into_iter().map(|controller| row(controller, refusal.clone())).collect_view();
-        view! {
-            <Table label="Trusted controllers" columns>
-                {rows}
-            </Table>
-        }
-        .into_any()
+        let items = controllers.into_iter().map(|controller| item(controller, refusal.clone())).collect_view();
+        view! { <ul class="items">{items}</ul> }.into_any()
     };
     view! {
         <Card id="controllers" title="Trusted controllers" aside>
             <p class="border-b px-4 py-3 text-muted">
-                "These keep applications alive, so they pass every plan, each for its own job alone. Deployment tools do not belong here."
+                "These keep applications alive, so they pass every plan, each for its own job alone. "
+                "Deployment tools do not belong here."
             </p>
             {content}
         </Card>
@@ -57,31 +53,27 @@ fn trust_dialog(refusal: Option<String>) -> impl IntoView {
     }
 }
 
-fn row(TrustedController { service_account, resources }: TrustedController, refusal: Option<String>) -> impl IntoView {
-    let row_id = format!("controller-{service_account}");
+fn item(TrustedController { service_account, resources }: TrustedController, refusal: Option<String>) -> impl IntoView {
+    let item_id = format!("controller-{service_account}");
     let (id, title) = (format!("distrust-{service_account}"), format!("Stop trusting {service_account}?"));
     view! {
-        <tr id=row_id>
-            <td>
+        <li id=item_id>
+            <div>
                 <code>{service_account.clone()}</code>
-            </td>
-            <td class="text-muted">{resources.join(", ")}</td>
-            <td class="row-actions">
-                <Dialog
-                    id
-                    label="Remove"
-                    refusal
-                    title
-                    action=DistrustController::PATH
-                    confirm="Stop trusting"
-                    emphasis=Emphasis::Danger
-                >
-                    <p>
-                        "Plans will refuse its writes like anyone else’s, including the plans that are running now."
-                    </p>
-                    <Hidden name="account" value=service_account />
-                </Dialog>
-            </td>
-        </tr>
+                <p class="hint">"May write "{resources.join(", ")}</p>
+            </div>
+            <Dialog
+                id
+                label="Remove"
+                refusal
+                title
+                action=DistrustController::PATH
+                confirm="Stop trusting"
+                emphasis=Emphasis::Danger
+            >
+                <p>"Plans will refuse its writes like anyone else’s, including the plans that are running now."</p>
+                <Hidden name="account" value=service_account />
+            </Dialog>
+        </li>
     }
 }

@@ -53,18 +53,15 @@ fn engine(current: Engine, kyverno_installed: bool, refusal: Option<String>) -> 
             />
         }
     };
+    let native = "The API server’s own admission policies. Nothing to install, and nothing that can be down.";
     let kyverno = if kyverno_installed { "Plans become Kyverno policies." } else { "Not installed in this cluster." };
     view! {
         <Card id="engine" title="Enforcement engine">
             <Form action=SetEngine::PATH class="form p-4">
                 <FieldGroup label="Engine" path="engine">
                     <div class="choices">
-                        {choice(
-                            Engine::Native,
-                            "Native",
-                            "The API server’s own admission policies. Nothing to install, and nothing that can be down.",
-                            true,
-                        )} {choice(Engine::Kyverno, "Kyverno", kyverno, kyverno_installed)}
+                        {choice(Engine::Native, "Native", native, true)}
+                        {choice(Engine::Kyverno, "Kyverno", kyverno, kyverno_installed)}
                     </div>
                     <p class="hint">"Running plans move over with no gap: the new engine is armed first."</p>
                 </FieldGroup>

@@ -22,7 +22,8 @@ pub async fn page(State(holdfast): State<Holdfast>, headers: HeaderMap) -> Respo
                 <div>
                     <h1>"Welcome to Holdfast"</h1>
                     <p class="mt-1 text-muted">
-                        "Create a passkey on this device, and you are signed in. There is no password, and this link works once."
+                        "Create a passkey on this device, and you are signed in. "
+                        "There is no password, and this link works once."
                     </p>
                 </div>
                 {passkey_button(&holdfast, Ceremony::Enroll, "/".to_owned())}

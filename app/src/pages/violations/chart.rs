@@ -101,7 +101,8 @@ impl Scale {
             let height = (self.floor * count(bucket, outcome) as f64 / self.peak as f64).max(LEAST_BAR_HEIGHT).round();
             top -= height;
             let class = format!("{outcome} {}", outcome.look().tone.class());
-            parts.push(view! { <rect class=class x=self.across(index as f64 + 0.15) width=self.across(0.7) y=top height=height rx="1.5" /> });
+            let (x, width) = (self.across(index as f64 + 0.15), self.across(0.7));
+            parts.push(view! { <rect class=class x=x width=width y=top height=height rx="1.5" /> });
             words.push(format!("{} {outcome}", number(count(bucket, outcome))));
         }
         view! {

@@ -34,10 +34,17 @@ pub async fn page(visit: Visit) -> Response {
         let Reach { period } = visit.location.parse()?;
         let mut query: ViolationQuery = visit.location.parse()?;
         query.since = period.map(|period| period.start(visit.now)).or(query.since);
-        let Paged { items, position } = visit.paged(|paging| visit.holdfast.violations(&visit.caller, &query, paging))?;
+        let Paged { items, position } =
+            visit.paged(|paging| visit.holdfast.violations(&visit.caller, &query, paging))?;
         let content = if position.total > 0 {
             let period = period.map_or_else(|| period_of_all(&visit, &query, position.total), Ok)?;
-            let columns = vec![Column::new("Attempt"), Column::wide("Who"), Column::wide("Plan"), Column::wide("When"), Column::new("Outcome")];
+            let columns = vec![
+                Column::new("Attempt"),
+                Column::wide("Who"),
+                Column::wide("Plan"),
+                Column::wide("When"),
+                Column::new("Outcome"),
+            ];
             view! {
                 {chart(&visit, &query, period, 96)?}
                 <div class="border-t">
@@ -49,7 +56,7 @@ pub async fn page(visit: Visit) -> Response {
             }
             .into_any()
         } else if query == ViolationQuery::default() {
-            let detail = "When someone tries a change that a plan forbids, it shows here at once: who, what, and whether it was refused.";
+            let detail = "When someone tries a change that a plan forbids, it shows here at once.";
             view! { <Empty glyph=Glyph::Shield title="No violations" detail /> }.into_any()
         } else {
             view! { <NoMatch unfiltered="/violations" /> }.into_any()

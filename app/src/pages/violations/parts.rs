@@ -34,7 +34,7 @@ pub fn ViolationItem(violation: Violation) -> impl IntoView {
             <div>
                 <p>{capitalized(attempt.action())}</p>
                 <p class="hint">
-                    {user_of(attempt)}" · "<Ago at=violation.last_at />
+                    {format!("{} · {} · ", user_of(attempt), attempt.plan_name)}<Ago at=violation.last_at />
                     {repeats(&violation).map(|repeats| format!(" · {repeats}"))}
                 </p>
             </div>

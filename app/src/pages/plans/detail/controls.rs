@@ -70,10 +70,17 @@ fn activate(detail: &PlanDetail) -> AnyView {
 fn duplicate(detail: &PlanDetail) -> AnyView {
     let (subject, refusal) = (subject(detail), refusal(detail, PlanAction::Duplicate));
     view! {
-        <Form action=DuplicatePlan::PATH class="max-w-60">
+        <Dialog
+            id="duplicate"
+            label="Duplicate"
+            refusal
+            title="Duplicate this plan?"
+            action=DuplicatePlan::PATH
+            confirm="Duplicate"
+        >
+            <p>"The copy has the same terms, and is a draft until you activate it."</p>
             {subject}
-            <Button label="Duplicate" refusal />
-        </Form>
+        </Dialog>
     }
     .into_any()
 }

@@ -7,6 +7,7 @@ mod terms;
 
 use axum::{extract::Path, http::StatusCode, response::Response};
 use holdfast_model::{
+    plans::Obstacle,
     report::Format,
     resources::{Mode, Phase, PlanHealth},
     views::{PlanDetail, PlanView},
@@ -68,7 +69,10 @@ fn screen(visit: &Visit, detail: &PlanDetail) -> Screen {
 
 fn warnings(detail: &PlanDetail) -> AnyView {
     let PlanView { phase, reason, health, health_detail, .. } = detail.plan.clone();
-    let reason = reason.filter(|_| !detail.awaits_approval).map(|reason| {
+    // Terms that are invalid need an edit before they need an approver.
+    let only_unapproved = reason.as_ref().is_none_or(|reason| reason.ends_with(&Obstacle::Unapproved.to_string()));
+    let is_waiting = detail.awaits_approval && only_unapproved;
+    let reason = reason.filter(|_| !is_waiting).map(|reason| {
         let (tone, title) = if phase == Phase::Failed {
             (Tone::Bad, "This plan is not in force")
         } else {
@@ -91,7 +95,7 @@ fn warnings(detail: &PlanDetail) -> AnyView {
         }
     });
     view! {
-        {detail.awaits_approval.then(|| controls::approval(detail))}
+        {is_waiting.then(|| controls::approval(detail))}
         {reason}
         {ailment}
         {detail
@@ -99,7 +103,8 @@ fn warnings(detail: &PlanDetail) -> AnyView {
             .then(|| {
                 view! {
                     <Banner id="unrecorded" tone=Tone::Warn title="Attempts are not being recorded">
-                        "The API server cannot reach Holdfast’s witness. Enforcement does not depend on it, but violations will be missing. Check "
+                        "The API server cannot reach Holdfast’s witness. "
+                        "Enforcement does not depend on it, but violations will be missing. Check "
                         <code>"--witness-url"</code>
                         "."
                     </Banner>
@@ -111,41 +116,58 @@ fn warnings(detail: &PlanDetail) -> AnyView {
 }
 
 fn enforcement(detail: &PlanDetail) -> AnyView {
-    let PlanView { id, phase, health, window, rendered_policies, .. } = detail.plan.clone();
+    let PlanView { id, phase, health, window, rendered_policies, audit, .. } = detail.plan.clone();
     let (engine, probed_at) = (detail.engine, detail.probed_at);
-    let policies = rendered_policies.into_iter().map(|name| view! { <code class="block">{name}</code> }).collect_view();
+    let start = match phase {
+        Phase::Active => audit.started_at.map(|at| ("Started", at)),
+        _ => window.filter(|_| phase == Phase::Scheduled).map(|window| ("Starts", window.start)),
+    };
+    let end = start.and(window).map(|window| ("Ends", window.end));
+    let edges = start
+        .into_iter()
+        .chain(end)
+        .map(|(term, at)| {
+            view! {
+                <Fact term>
+                    <Ago at />
+                </Fact>
+            }
+        })
+        .collect_view();
+    let proof = (phase == Phase::Active).then(|| {
+        view! {
+            <Fact term="Health">
+                <Badge look=health.look() />
+                {probed_at.map(|at| view! { <p class="hint mt-1">"Probed with a real request "<Ago at /></p> })}
+            </Fact>
+        }
+    });
+    let policies = rendered_policies.iter().map(|policy| {
+        let (kind, name) = policy.split_once('/').unwrap_or(("", policy));
+        view! {
+            <li>
+                <p class="hint">{kind.to_owned()}</p>
+                <code>{name.to_owned()}</code>
+            </li>
+        }
+    });
+    let policies = policies.collect_view();
     view! {
         <Card id="enforcement" title="Enforcement">
             <dl class="facts">
-                {(phase == Phase::Active)
-                    .then(|| {
-                        view! {
-                            <Fact term="Health">
-                                <Badge look=health.look() />
-                                {probed_at
-                                    .map(|at| {
-                                        view! { <p class="hint mt-1">"Probed with a real request "<Ago at /></p> }
-                                    })}
-                            </Fact>
-                        }
-                    })}
-                {window
-                    .map(|window| {
-                        view! {
-                            <Fact term=if phase == Phase::Active { "Started" } else { "Starts" }>
-                                <Ago at=window.start />
-                            </Fact>
-                            <Fact term="Ends">
-                                <Ago at=window.end />
-                            </Fact>
-                        }
-                    })} <Fact term="Engine">{capitalized(engine)}</Fact>
-                <Fact term="Policies">
-                    {if policies.is_empty() { "None deployed".into_any() } else { policies.into_any() }}
-                </Fact> <Fact term="ID">
+                {proof} {edges} <Fact term="Engine">{capitalized(engine)}</Fact> <Fact term="ID">
                     <code>{id}</code>
                 </Fact>
             </dl>
+            {(!policies.is_empty())
+                .then(|| {
+                    view! {
+                        <details class="border-t px-4 py-3">
+                            <summary>"Deployed objects"</summary>
+                            <ul class="mt-2 grid gap-2">{policies}</ul>
+                        </details>
+                    }
+                })}
         </Card>
     }
     .into_any()

@@ -10,7 +10,7 @@ use crate::{
     components::*,
     pages::{
         applications::parts::application_path,
-        plans::form::{exclusion_text, extra_kind_text},
+        plans::notation::{exclusion_text, extra_kind_text},
     },
     text::capitalized,
     web::{Location, Visit},
@@ -100,7 +100,8 @@ fn schedule(terms: &Terms) -> AnyView {
         .into_any(),
         (None, Some(recurrence)) => {
             let line = |WeeklyWindow { start_day, start_time, end_day, end_time }: &WeeklyWindow| {
-                view! { <p>{format!("Every {start_day} {start_time} to {end_day} {end_time}, {}", recurrence.time_zone)}</p> }
+                let zone = &recurrence.time_zone;
+                view! { <p>{format!("Every {start_day} {start_time} to {end_day} {end_time}, {zone}")}</p> }
             };
             recurrence.windows.iter().map(line).collect_view().into_any()
         }

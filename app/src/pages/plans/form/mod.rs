@@ -19,7 +19,7 @@ use holdfast_model::{
 };
 use leptos::{prelude::*, server_fn::ServerFn};
 use serde::Deserialize;
-pub use state::{PlanForm, exclusion_text, extra_kind_text};
+pub use state::PlanForm;
 
 use super::{
     actions::{CreatePlan, EditPlan},

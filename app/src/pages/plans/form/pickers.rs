@@ -116,16 +116,24 @@ fn find_namespaces(visit: &Visit, search: &str) -> (Vec<Offer>, usize) {
 fn list(name: &'static str, chosen: &[String], offers: Vec<Offer>, total: usize) -> AnyView {
     let unoffered = total.saturating_sub(offers.len());
     let elsewhere = chosen.iter().filter(|value| !offers.iter().any(|offer| offer.value == **value));
-    let elsewhere: Vec<Offer> = elsewhere.map(|value| Offer::plain(value)).collect();
+    let mut listed: Vec<Offer> = elsewhere.map(|value| Offer::plain(value)).collect();
+    listed.extend(offers);
+    let labels: Vec<String> =
+        listed.iter().filter(|offer| chosen.contains(&offer.value)).map(|offer| offer.label.clone()).collect();
     let choice =
         |Offer { value, label, detail }| view! { <Choice name checked=chosen.contains(&value) value label detail /> };
-    let choices = elsewhere.into_iter().chain(offers).map(choice).collect_view();
-    let more = (unoffered > 0).then(|| format!(". Search to find {} more", number(unoffered)));
+    let choices = listed.into_iter().map(choice).collect_view();
+    let tally = match chosen.len() {
+        0 => "None chosen.".to_owned(),
+        1..=3 => format!("Chosen: {}.", labels.join(", ")),
+        count => format!("{} chosen.", number(count)),
+    };
+    let more = (unoffered > 0).then(|| format!(" Search to find {} more.", number(unoffered)));
     view! {
         <div class="picker">
             {choices.is_empty().then(|| view! { <p class="p-2 text-muted">"Nothing matches."</p> })}{choices}
         </div>
-        <p class="hint">{number(chosen.len())}" chosen"{more}"."</p>
+        <p class="hint">{tally}{more}</p>
     }
     .into_any()
 }

@@ -11,7 +11,6 @@ use super::PlanForm;
 use crate::{
     components::*,
     pages::plans::{covered::Covered, parts::ClockNotes},
-    text::counted,
     web::{Result, Visit},
 };
 
@@ -79,12 +78,19 @@ fn effects(
                 <h3>"Automation that it would refuse"</h3>
                 {automation}
             </div>
-            <details>
-                <summary>"Show "{counted(policies.len(), "object")}" that it would deploy"</summary>
-                <pre class="scroller mt-2" tabindex="0">
-                    {yaml}
-                </pre>
-            </details>
+            <button type="button" class="button" command="show-modal" commandfor="policies">
+                <Icon glyph=Glyph::File />
+                "Show the policies as YAML"
+            </button>
+            <dialog id="policies" class="sheet" closedby="any" aria-label="Policies">
+                <header>
+                    <h2>"The policies that it would deploy"</h2>
+                    <button type="button" class="button" command="close" commandfor="policies">
+                        "Close"
+                    </button>
+                </header>
+                <pre tabindex="0">{yaml}</pre>
+            </dialog>
         </div>
     }
     .into_any()

@@ -9,9 +9,11 @@ use holdfast_model::{
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
-use crate::{components::zone_name, text::typed_list};
-
-const ANY: &str = "*";
+use crate::{
+    components::zone_name,
+    pages::plans::notation::{exclusion_text, extra_kind_text, parse_exclusion, parse_extra_kind},
+    text::typed_list,
+};
 
 /// It keeps what was entered for every scope, template and time mode, so that switching between them loses nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -138,8 +140,14 @@ impl PlanForm {
             time_range: (self.time_mode == TimeMode::TimeRange).then(|| self.time_range()).transpose()?,
             recurrence: (self.time_mode == TimeMode::Recurring)
                 .then(|| Recurrence { time_zone: self.zone.trim().to_owned(), windows: self.windows.clone() }),
-            exclusions: typed_list(&self.exclusions).iter().map(|text| exclusion(text)).collect::<Result<_, _>>()?,
-            extra_kinds: typed_list(&self.extra_kinds).iter().map(|text| extra_kind(text)).collect::<Result<_, _>>()?,
+            exclusions: typed_list(&self.exclusions)
+                .iter()
+                .map(|text| parse_exclusion(text))
+                .collect::<Result<_, _>>()?,
+            extra_kinds: typed_list(&self.extra_kinds)
+                .iter()
+                .map(|text| parse_extra_kind(text))
+                .collect::<Result<_, _>>()?,
             participant_ids: self.participant_ids.clone(),
             require_approval: self.require_approval,
             contact: self.contact.trim().to_owned(),
@@ -164,41 +172,6 @@ impl PlanForm {
     }
 }
 
-pub fn exclusion_text(Exclusion { kind, namespace, name }: &Exclusion) -> String {
-    match (namespace, name) {
-        (Some(namespace), name) => format!("{kind}/{namespace}/{}", name.as_deref().unwrap_or(ANY)),
-        (None, Some(name)) => format!("{kind}/{name}"),
-        (None, None) => kind.clone(),
-    }
-}
-
-fn exclusion(text: &str) -> Result<Exclusion, FieldError> {
-    let (kind, namespace, name) = match text.split('/').collect::<Vec<_>>()[..] {
-        [kind] => (kind, ANY, ANY),
-        [kind, name] if !name.is_empty() => (kind, ANY, name),
-        [kind, namespace, name] if !namespace.is_empty() && !name.is_empty() => (kind, namespace, name),
-        _ => {
-            return Err(FieldError::new(
-                "exclusions",
-                format!("{text:?} is not Kind, Kind/name or Kind/namespace/name"),
-            ));
-        }
-    };
-    let named = |part: &str| (part != ANY).then(|| part.to_owned());
-    Ok(Exclusion { kind: kind.to_owned(), namespace: named(namespace), name: named(name) })
-}
-
-pub fn extra_kind_text(ExtraKind { api_version, kind }: &ExtraKind) -> String {
-    format!("{api_version}/{kind}")
-}
-
-fn extra_kind(text: &str) -> Result<ExtraKind, FieldError> {
-    let malformed =
-        || FieldError::new("extraKinds", format!("{text:?} is not a kind such as cert-manager.io/v1/Certificate"));
-    let (api_version, kind) = text.rsplit_once('/').ok_or_else(malformed)?;
-    Ok(ExtraKind { api_version: api_version.to_owned(), kind: kind.to_owned() })
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -215,8 +188,11 @@ mod tests {
                 { "templateID": "block-image-tags", "params": { "tags": ["latest", "dev"] } },
             ],
             // Berlin's clocks show 02:30 twice that night.
-            "timeMode": "time_range", "timeRange": { "startAt": "2027-10-31T00:30:00Z", "endAt": "2027-11-01T10:00:15Z" },
-            "exclusions": [{ "kind": "Job" }, { "kind": "Secret", "name": "tls" }, { "kind": "Pod", "namespace": "shop" }],
+            "timeMode": "time_range",
+            "timeRange": { "startAt": "2027-10-31T00:30:00Z", "endAt": "2027-11-01T10:00:15Z" },
+            "exclusions": [
+                { "kind": "Job" }, { "kind": "Secret", "name": "tls" }, { "kind": "Pod", "namespace": "shop" },
+            ],
             "extraKinds": [{ "apiVersion": "cert-manager.io/v1", "kind": "Certificate" }],
         }))
         .unwrap();
