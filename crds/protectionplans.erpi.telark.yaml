@@ -686,6 +686,9 @@ spec:
                 - policies
                 - scope
                 type: object
+              awaitingApproval:
+                description: The latest terms are valid, and wait for an approver.
+                type: boolean
               conditions:
                 default: []
                 description: "`Ready` is true once the plan's latest terms are proven to hold, or are scheduled."

@@ -1,6 +1,6 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
-import { apply, deployment, expect, plan, scale, test, untilProven, visitOnceKnown } from "../app/testing/dashboard.ts";
+import { apply, deployment, expect, plan, scale, test, untilProven, visitOnceKnown } from "./support/dashboard.ts";
 
 /** Desktop in light and phone in dark: between them, every colour and every layout. */
 const SETUPS = [

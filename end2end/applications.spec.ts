@@ -1,4 +1,4 @@
-import { apply, deployment, expect, region, test, visit, visitOnceKnown } from "../app/testing/dashboard.ts";
+import { apply, deployment, expect, region, test, visit, visitOnceKnown } from "./support/dashboard.ts";
 
 test("the list is searched, filtered, sorted and paged by its address", async ({ page, namespace }) => {
   const idle = Array.from({ length: 51 }, (_, index) => deployment(namespace, `idle-${index + 10}`, { replicas: 0 }));

@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { apply, deployment, expect, region, plan, test, visit } from "../app/testing/dashboard.ts";
+import { apply, deployment, expect, region, plan, test, visit } from "./support/dashboard.ts";
 
 const KB = 1000;
 

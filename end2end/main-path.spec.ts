@@ -11,7 +11,7 @@ import {
   untilProven,
   untilScaling,
   visit,
-} from "../app/testing/dashboard.ts";
+} from "./support/dashboard.ts";
 import { expect, test } from "./support/index.ts";
 
 test("sign in, freeze an application, see a change refused, and lift the freeze", async ({ page, holdfast }) => {

@@ -8,7 +8,7 @@ import {
   test,
   visit,
   visitOnceKnown,
-} from "../app/testing/dashboard.ts";
+} from "./support/dashboard.ts";
 
 test("a refused form keeps its input, and the error is by the field", async ({ page, namespace, browserConsole }) => {
   browserConsole.allow(/422/);

@@ -14,9 +14,10 @@ import {
   test,
   untilProven,
   untilScaling,
+  userId,
   visit,
   visitOnceKnown,
-} from "../app/testing/dashboard.ts";
+} from "./support/dashboard.ts";
 
 test("a plan that needs approval waits for a second person", async ({ page, browser, holdfast, namespace }) => {
   await apply(deployment(namespace, "web"));
@@ -40,6 +41,31 @@ test("a plan that needs approval waits for a second person", async ({ page, brow
   );
 });
 
+test("a rejected plan says why, and an ended one keeps its report", async ({ page, namespace }) => {
+  await apply(plan(namespace, { requireApproval: true }));
+  await visitOnceKnown(page, `/plans/${namespace}`);
+  await confirm(page, "Reject", { Reason: "Too wide" });
+  await expect(page.locator("#reason")).toContainText("Too wide");
+
+  await apply(plan(namespace, { requireApproval: true, description: "Narrower" }));
+  await confirm(page, "Approve");
+  await untilProven(page);
+  await confirm(page, "Cancel plan");
+  await page.locator("a[href*='saved=']").first().click();
+  await expect(page.locator("body")).toContainText(/Rejected: Too wide.*Approved.*Protection ended/s);
+});
+
+test("the preview names automation that has been writing in the scope", async ({ page, namespace }) => {
+  const robot = `system:serviceaccount:${namespace}:deployer`;
+  await apply(deployment(namespace, "web"));
+  await visitOnceKnown(page, `/applications/web.${namespace}`);
+  const write = ["-n", namespace, `--as=${robot}`, "--as-group=system:masters", "label", "deployment/web", "by=robot"];
+  expect(await kubectl("admin", write)).toMatchObject({ success: true });
+  await visit(page, `/plans/new?application=web.${namespace}`);
+  await page.getByRole("button", { name: "Preview" }).click();
+  await expect(page.getByText(robot)).toBeVisible();
+});
+
 test("an invalid plan says why it failed, rather than ask for approval", async ({ page, namespace }) => {
   const scope = { type: "applications", applicationIds: [`missing.${namespace}`] };
   await apply(plan(namespace, { scope, requireApproval: true }));
@@ -49,9 +75,10 @@ test("an invalid plan says why it failed, rather than ask for approval", async (
 });
 
 test("an exemption and broken glass each let one person through", async ({ page, holdfast, namespace }) => {
-  await apply(deployment(namespace, "web"), plan(namespace));
   await page.context().clearCookies();
   await enroll(page, holdfast, "alice@example.com");
+  const participantsIDs = [await userId(holdfast, "alice@example.com")];
+  await apply(deployment(namespace, "web"), plan(namespace, { participantsIDs }));
   await visitOnceKnown(page, `/plans/${namespace}`);
   await untilProven(page);
 
@@ -69,6 +96,8 @@ test("an exemption and broken glass each let one person through", async ({ page,
   await expect(region(page, "Exemptions").getByRole("listitem")).toContainText(/alice@example.com.*in 30 min/);
   await untilScaling("passes", "alice", namespace, "web", 3);
   await untilScaling("is refused", "bob", namespace, "web", 4);
+  await page.goto("/applications");
+  await expect(page.locator("#broken-glass")).toContainText(/by alice@example.com.*Checkout is overloaded/);
 });
 
 test("a live update leaves an open dialog alone", async ({ page, namespace }) => {
@@ -145,17 +174,11 @@ test("a reader is told why they may not act", async ({ page, holdfast, namespace
   await apply(plan(namespace, { phase: "draft" }));
   await page.context().clearCookies();
   await enroll(page, holdfast, "reader@example.com");
-  const users = ["-n", holdfast.namespace, "users.erpi.telark"];
-  const { stdout: id } = await kubectl("admin", [
-    "get",
-    ...users,
-    "-o",
-    "jsonpath={.items[?(@.spec.email=='reader@example.com')].metadata.name}",
-  ]);
   await kubectl("admin", [
     "patch",
-    ...users,
-    id,
+    "-n",
+    holdfast.namespace,
+    `hfuser/${await userId(holdfast, "reader@example.com")}`,
     "--type=merge",
     "-p",
     JSON.stringify({ spec: { assignedRoles: ["read-only"] } }),

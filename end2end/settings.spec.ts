@@ -1,4 +1,4 @@
-import { apply, confirm, deployment, expect, region, test, visit, visitOnceKnown } from "../app/testing/dashboard.ts";
+import { apply, confirm, deployment, expect, region, test, visit, visitOnceKnown } from "./support/dashboard.ts";
 
 test("excluding a namespace hides its applications", async ({ page, namespace, browserConsole }) => {
   browserConsole.allow(/422/);

@@ -1,4 +1,4 @@
-import { enroll, untilLive } from "../app/testing/dashboard.ts";
+import { enroll, untilLive } from "./support/dashboard.ts";
 import { expect, test } from "./support/index.ts";
 
 test("a stranger gets nothing", async ({ request, holdfast }) => {

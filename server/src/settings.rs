@@ -6,7 +6,7 @@ use holdfast_model::{
     FieldError,
     access::Caller,
     enforcement::Output,
-    names::is_dns_label,
+    names::{is_dns_label, is_id},
     resources::{Area, CONFIG_NAME, ConfigSpec, Engine, GlobalConfig, Level, TrustedController, UserSettings},
     views::SettingsView,
 };
@@ -61,18 +61,30 @@ impl Holdfast {
         self.configure(caller, |config| config.excluded_namespaces = namespaces.iter().cloned().collect()).await
     }
 
-    pub async fn set_trusted_controllers(&self, caller: &Caller, trusted: Vec<TrustedController>) -> Result<()> {
-        let is_account = |account: &str| {
-            account.split_once('/').is_some_and(|(namespace, name)| is_dns_label(namespace) && !name.is_empty())
-        };
-        if let Some(odd) = trusted
-            .iter()
-            .find(|controller| !is_account(&controller.service_account) || controller.resources.is_empty())
-        {
-            let message = format!("{:?} needs the form namespace/name, and at least one resource", odd.service_account);
-            return Err(FieldError::new("trustedControllers", message).into());
+    /// Replaces any entry for the same service account.
+    pub async fn trust_controller(&self, caller: &Caller, controller: TrustedController) -> Result<()> {
+        let account = &controller.service_account;
+        if !account.split_once('/').is_some_and(|(namespace, name)| is_dns_label(namespace) && is_id(name)) {
+            return Err(FieldError::new("account", "give a service account as namespace/name").into());
         }
-        self.configure(caller, |config| config.enforcement.trusted_controllers.clone_from(&trusted)).await
+        let is_resource = |resource: &String| resource.splitn(2, '/').all(is_dns_label);
+        if controller.resources.is_empty() || !controller.resources.iter().all(is_resource) {
+            return Err(
+                FieldError::new("resources", "name them as RBAC does, such as secrets or deployments/scale").into()
+            );
+        }
+        let trust = |config: &mut ConfigSpec| {
+            config.enforcement.trusted_controllers.retain(|other| other.service_account != *account);
+            config.enforcement.trusted_controllers.push(controller.clone());
+        };
+        self.configure(caller, trust).await
+    }
+
+    pub async fn distrust_controller(&self, caller: &Caller, account: &str) -> Result<()> {
+        self.configure(caller, |config| {
+            config.enforcement.trusted_controllers.retain(|other| other.service_account != account)
+        })
+        .await
     }
 
     async fn configure(&self, caller: &Caller, change: impl Fn(&mut ConfigSpec) + Send + Sync) -> Result<()> {

@@ -1,6 +1,6 @@
-//! Says when what a page shows is incomplete or old.
+//! Says when what a page shows is incomplete or old, and tells participants of broken glass.
 
-use holdfast_model::views::{Notice, NoticeKind, SystemStatus};
+use holdfast_model::views::{BrokenGlass, Notice, NoticeKind, SystemStatus};
 use leptos::prelude::*;
 
 use crate::{components::*, text::number};
@@ -9,7 +9,7 @@ const NOTICES_SHOWN: usize = 5;
 
 #[component]
 pub fn StatusBanners(status: SystemStatus) -> impl IntoView {
-    let SystemStatus { ready, stale_since, mut notices, .. } = status;
+    let SystemStatus { ready, stale_since, mut notices, broken_glass, .. } = status;
     // While the whole cluster is out of reach, each part of it need not say so.
     let is_redundant = |kind| kind == NoticeKind::Unavailable && stale_since.is_some();
     notices.retain(|notice| notice.kind != NoticeKind::Absent && !is_redundant(notice.kind));
@@ -22,6 +22,14 @@ pub fn StatusBanners(status: SystemStatus) -> impl IntoView {
                         "It last answered "
                         <Ago at />
                         ". This page is as of then, and nothing can be saved until it is back."
+                    </Banner>
+                }
+            })}
+        {(!broken_glass.is_empty())
+            .then(|| {
+                view! {
+                    <Banner id="broken-glass" tone=Tone::Warn title="Glass was broken on a plan that concerns you">
+                        <ul>{broken_glass.into_iter().map(breakage).collect_view()}</ul>
                     </Banner>
                 }
             })}
@@ -44,6 +52,19 @@ pub fn StatusBanners(status: SystemStatus) -> impl IntoView {
                     </Banner>
                 }
             })}
+    }
+}
+
+fn breakage(BrokenGlass { plan_id, plan_name, by, at, reason }: BrokenGlass) -> impl IntoView {
+    view! {
+        <li>
+            <a class="font-medium text-ink underline" href=format!("/plans/{plan_id}")>
+                {plan_name}
+            </a>
+            {format!(", by {by} ")}
+            <Ago at />
+            {format!(": {reason}")}
+        </li>
     }
 }
 

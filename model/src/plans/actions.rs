@@ -1,10 +1,9 @@
 //! Who may do what to a plan, and when.
 
-use super::Intent;
 use crate::{
     access::{Caller, Denied},
     ledger::Journal,
-    resources::{Area, Level, Phase, ProtectionPlan},
+    resources::{Area, Level, Phase, ProtectionPlan, Terms},
     views::PlanAction,
 };
 
@@ -32,12 +31,12 @@ impl ProtectionPlan {
         self.spec.phase.unwrap_or(Phase::Scheduled)
     }
 
-    pub fn accepted(&self) -> Option<&crate::resources::Terms> {
+    pub fn accepted(&self) -> Option<&Terms> {
         self.status.as_ref()?.accepted.as_ref()
     }
 
-    pub fn awaits_approval(&self, journal: &Journal) -> bool {
-        Intent::of(self).needs_approval(self.accepted()) && journal.decision.is_none()
+    pub fn awaits_approval(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.awaiting_approval)
     }
 
     pub fn permits(&self, action: PlanAction, caller: &Caller, journal: &Journal) -> Result<(), Unavailable> {
@@ -55,7 +54,7 @@ impl ProtectionPlan {
         match action {
             Activate if phase == Phase::Terminated => Err(Unavailable::WindowOver),
             Activate if !matches!(phase, Phase::Draft | Phase::Canceled) => Err(Unavailable::NotHeld),
-            Approve | Reject if !self.awaits_approval(journal) => Err(Unavailable::NothingToApprove),
+            Approve | Reject if !self.awaits_approval() => Err(Unavailable::NothingToApprove),
             Approve | Reject if journal.asker.iter().chain(&journal.editor).any(|actor| caller.is(actor)) => {
                 Err(Unavailable::OwnRequest)
             }

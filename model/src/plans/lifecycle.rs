@@ -83,7 +83,7 @@ impl Intent {
     }
 
     /// Whether the terms wait for an approver. Dropping the need for approval needs approval too.
-    pub fn needs_approval(&self, accepted: Option<&Terms>) -> bool {
+    fn needs_approval(&self, accepted: Option<&Terms>) -> bool {
         self.hold.is_none()
             && accepted != Some(&self.terms)
             && (self.terms.require_approval || accepted.is_some_and(|accepted| accepted.require_approval))

@@ -91,6 +91,9 @@ pub struct PlanStatus {
     /// The terms that Holdfast acts on. An edit replaces them only when it is valid and, where needed, approved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accepted: Option<Terms>,
+    /// The latest terms are valid, and wait for an approver.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub awaiting_approval: bool,
     /// What the deployed policies cover.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,

@@ -104,7 +104,7 @@ impl Holdfast {
                 engine,
                 probed_at: armed.and_then(|armed| armed.probed_at),
                 attempts_unrecorded: journal.witness_lost,
-                awaits_approval: plan.awaits_approval(journal),
+                awaits_approval: plan.awaits_approval(),
                 covered,
                 journal: journal.records.clone(),
                 saved_reports: journal.endings().collect(),

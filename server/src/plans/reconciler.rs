@@ -6,7 +6,7 @@ use holdfast_model::{
     access::Actor,
     ledger::{Entry, PlanEvent, PlanRecord},
     names::FIELD_MANAGER,
-    plans::{Intent, Schedule, Standing},
+    plans::{Intent, Obstacle, Schedule, Standing},
     resources::{Condition, Phase, PlanHealth, ProtectionPlan},
 };
 use jiff::{SignedDuration, Timestamp};
@@ -194,6 +194,7 @@ impl Reconciler {
                     if Intent::of(plan) == intent { plan.metadata.generation } else { seen.metadata.generation };
                 let status = plan.status.get_or_insert_default();
                 Condition { observed_generation, ..ready.clone() }.set_in(&mut status.conditions);
+                status.awaiting_approval = standing.obstacle == Some(Obstacle::Unapproved);
                 (status.accepted, status.coverage, status.deployed) =
                     (standing.accepted.clone(), outcome.coverage.clone(), outcome.fingerprints.clone());
                 Ok(())

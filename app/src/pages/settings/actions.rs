@@ -25,20 +25,14 @@ pub async fn set_excluded_namespaces(namespaces: String) -> Result<Done, Refusal
 pub async fn trust_controller(account: String, resources: String) -> Result<Done, Refusal> {
     let controller =
         TrustedController { service_account: account.trim().to_owned(), resources: typed_list(&resources) };
-    replace_controller(account.trim(), Some(controller)).await?;
+    let (holdfast, caller) = signed_in().await?;
+    holdfast.trust_controller(&caller, controller).await?;
     Ok(Done::saying("Controller trusted"))
 }
 
 #[server(prefix = "/actions", endpoint = "settings/distrust")]
 pub async fn distrust_controller(account: String) -> Result<Done, Refusal> {
-    replace_controller(&account, None).await?;
-    Ok(Done::saying("Controller removed"))
-}
-
-async fn replace_controller(account: &str, replacement: Option<TrustedController>) -> Result<(), Refusal> {
     let (holdfast, caller) = signed_in().await?;
-    let mut controllers = holdfast.settings(&caller)?.config.enforcement.trusted_controllers;
-    controllers.retain(|controller| controller.service_account != account);
-    controllers.extend(replacement);
-    Ok(holdfast.set_trusted_controllers(&caller, controllers).await?)
+    holdfast.distrust_controller(&caller, &account).await?;
+    Ok(Done::saying("Controller removed"))
 }

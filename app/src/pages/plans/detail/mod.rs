@@ -7,7 +7,6 @@ mod terms;
 
 use axum::{extract::Path, http::StatusCode, response::Response};
 use holdfast_model::{
-    plans::Obstacle,
     report::Format,
     resources::{Mode, Phase, PlanHealth},
     views::{PlanDetail, PlanView},
@@ -69,9 +68,7 @@ fn screen(visit: &Visit, detail: &PlanDetail) -> Screen {
 
 fn warnings(detail: &PlanDetail) -> AnyView {
     let PlanView { phase, reason, health, health_detail, .. } = detail.plan.clone();
-    // Terms that are invalid need an edit before they need an approver.
-    let only_unapproved = reason.as_ref().is_none_or(|reason| reason.ends_with(&Obstacle::Unapproved.to_string()));
-    let is_waiting = detail.awaits_approval && only_unapproved;
+    let is_waiting = detail.awaits_approval;
     let reason = reason.filter(|_| !is_waiting).map(|reason| {
         let (tone, title) = if phase == Phase::Failed {
             (Tone::Bad, "This plan is not in force")

@@ -1,6 +1,6 @@
 // What the browser tests know about the dashboard's markup, and the clusters that they show it.
 import type { Locator, Page } from "@playwright/test";
-import { addAuthenticator, test as base, expect, type Holdfast, kubectl } from "../../end2end/support/index.ts";
+import { addAuthenticator, test as base, expect, type Holdfast, kubectl } from "./index.ts";
 
 export { addAuthenticator, expect, kubectl };
 
@@ -34,6 +34,11 @@ export async function enroll(page: Page, holdfast: Holdfast, email: string): Pro
   await page.getByRole("button", { name: "Create passkey" }).click();
   await expect(page.getByRole("heading", { name: "Overview" })).toBeVisible();
   return link;
+}
+
+export async function userId(holdfast: Holdfast, email: string): Promise<string> {
+  const name = `jsonpath={.items[?(@.spec.email=='${email}')].metadata.name}`;
+  return (await kubectl("admin", ["get", "hfuser", "-n", holdfast.namespace, "-o", name])).stdout;
 }
 
 /** Until then, forms load a page and nothing updates. */
