@@ -62,7 +62,6 @@ test("the preview names automation that has been writing in the scope", async ({
   const write = ["-n", namespace, `--as=${robot}`, "--as-group=system:masters", "label", "deployment/web", "by=robot"];
   expect(await kubectl("admin", write)).toMatchObject({ success: true });
   await visit(page, `/plans/new?application=web.${namespace}`);
-  await page.getByRole("button", { name: "Preview" }).click();
   await expect(page.getByText(robot)).toBeVisible();
 });
 

@@ -117,3 +117,11 @@ async fn exclusions_and_extra_kinds_narrow_and_widen_a_plan() {
     world.assert_refused("alice", SCALE_WEB).await;
     world.assert_refused("alice", "delete quota limits").await;
 }
+
+#[tokio::test]
+async fn a_namespace_that_does_not_exist_is_pointed_out() {
+    let world = World::new("typo").await;
+    let scope = json!({ "type": "namespaces", "namespaces": [world.namespace, "prodution"] });
+    let plan = world.freeze("typo", FULL_FREEZE, json!({ "scope": scope })).await;
+    assert_eq!(plan["spec"]["healthDetail"], json!(["The namespace prodution does not exist at present."]));
+}

@@ -151,43 +151,38 @@ impl Enforcer {
             holdfast.ledger.record(&self.id, &starter, [PlanEvent::Started]).await;
         }
 
-        let patience = if design.output == Output::Native { NATIVE_PATIENCE } else { KYVERNO_PATIENCE };
-        let mut proof = match self.proof.take() {
-            Some(proof) if proof.probe_name == rules.probe_name && repaired.is_empty() => proof,
-            _ if repaired.is_empty() => Proof::new(&rules.probe_name, patience, now()),
-            before => {
-                // Before the first proof of this run, the damage may be as old as Holdfast's absence.
-                let away_since = if before.is_none() { holdfast.heartbeat.last_run_ended().await } else { None };
-                holdfast
-                    .ledger
-                    .record(
-                        &self.id,
-                        &Actor::Holdfast,
-                        repaired.iter().map(|object| PlanEvent::Drift { object: object.clone() }),
-                    )
-                    .await;
-                self.record_gap(Some((
-                    away_since.unwrap_or(now()),
-                    format!("{} was changed or deleted", repaired.join(", ")),
-                )))
-                .await;
-                self.repaired = repaired;
-                Proof::new(&rules.probe_name, patience, now() + RELOAD)
-            }
-        };
+        let mut proof = self.proof_of(&rules.probe_name, design.output, repaired).await;
         let timeout =
             deadline.map_or(PROBE_TIMEOUT, |deadline| (until(deadline) + Duration::from_secs(1)).min(PROBE_TIMEOUT));
         if now() >= proof.next_at {
             let sent = now();
-            let finding =
+            let findings =
                 probe(&holdfast.client, &rules.namespaces, &proof.probe_name, design.terms.mode, timeout).await;
-            proof.note(finding, holdfast.witness.heard_probe(&self.id, sent));
+            proof.note(findings, holdfast.witness.heard_probe(&self.id, sent));
         }
         self.judge(&proof, outcome).await;
         self.proof = Some(proof);
         self.publish(plan, design);
         // What an earlier engine or scope left goes only now, so that an edit leaves no gap.
         if outcome.proven { self.remove_all_but(&objects).await } else { Ok(()) }
+    }
+
+    /// The proof so far, or a fresh one for policies that are new or were repaired. A repair is journalled.
+    async fn proof_of(&mut self, probe_name: &str, output: Output, repaired: Vec<String>) -> Proof {
+        let patience = if output == Output::Native { NATIVE_PATIENCE } else { KYVERNO_PATIENCE };
+        let before = self.proof.take();
+        if repaired.is_empty() {
+            let current = before.filter(|proof| proof.probe_name == probe_name);
+            return current.unwrap_or_else(|| Proof::new(probe_name, patience, now()));
+        }
+        // Before the first proof of this run, the damage may be as old as Holdfast's absence.
+        let away_since = if before.is_none() { self.holdfast.heartbeat.last_run_ended().await } else { None };
+        let drift = repaired.iter().map(|object| PlanEvent::Drift { object: object.clone() });
+        self.holdfast.ledger.record(&self.id, &Actor::Holdfast, drift).await;
+        let cause = format!("{} was changed or deleted", repaired.join(", "));
+        self.record_gap(Some((away_since.unwrap_or(now()), cause))).await;
+        self.repaired = repaired;
+        Proof::new(probe_name, patience, now() + RELOAD)
     }
 
     /// Returns the objects that had been deployed just so, and had to be put back.
@@ -233,10 +228,7 @@ impl Enforcer {
                 self.record_gap(None).await;
                 Some(PlanHealth::Healthy)
             }
-            Some(Finding::NothingToProbe) => {
-                outcome.detail.push("None of the plan's namespaces exists, so it cannot be probed.".to_owned());
-                Some(PlanHealth::Unknown)
-            }
+            Some(Finding::NothingToProbe) => Some(PlanHealth::Unknown),
             Some(Finding::Fails(cause)) => {
                 self.record_gap(Some((proof.held_at, cause.clone()))).await;
                 outcome.detail.push(format!("The plan is not proven: {cause}."));
@@ -244,6 +236,9 @@ impl Enforcer {
             }
             None => (!self.repaired.is_empty()).then_some(PlanHealth::Drifted),
         };
+        outcome.detail.extend(
+            proof.missing_namespaces.iter().map(|name| format!("The namespace {name} does not exist at present.")),
+        );
         outcome.detail.extend(
             self.repaired.iter().map(|object| format!("{object} was changed or deleted, and has been put back.")),
         );

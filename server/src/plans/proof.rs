@@ -19,7 +19,7 @@ const WHILE_HOLDING: SignedDuration = SignedDuration::from_secs(30);
 #[derive(Clone, Debug, PartialEq)]
 pub enum Finding {
     Holds,
-    /// None of the plan's namespaces exists.
+    /// The namespace does not exist.
     NothingToProbe,
     Fails(String),
 }
@@ -31,6 +31,7 @@ pub struct Proof {
     pub patient_until: Timestamp,
     pub next_at: Timestamp,
     pub latest: Option<(Timestamp, Finding)>,
+    pub missing_namespaces: Vec<String>,
     /// When it last held, or else was deployed.
     pub held_at: Timestamp,
     /// When the witness last heard a probe, or else the deployment.
@@ -45,6 +46,7 @@ impl Proof {
             patient_until: now + patience,
             next_at: now,
             latest: None,
+            missing_namespaces: Vec::new(),
             held_at: now,
             witnessed_at: now,
             is_witnessed: false,
@@ -71,7 +73,15 @@ impl Proof {
                 .is_some_and(|(at, finding)| *at >= self.patient_until && *finding != Finding::NothingToProbe)
     }
 
-    pub fn note(&mut self, finding: Finding, is_witnessed: bool) {
+    /// Takes a finding for each namespace. The worst counts.
+    pub fn note(&mut self, findings: Vec<(String, Finding)>, is_witnessed: bool) {
+        let (missing, probed): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(|(_, finding)| *finding == Finding::NothingToProbe);
+        self.missing_namespaces = missing.into_iter().map(|(namespace, _)| namespace).collect();
+        let finding = match probed.into_iter().min_by_key(|(_, finding)| *finding == Finding::Holds) {
+            Some((namespace, Finding::Fails(cause))) => Finding::Fails(format!("in {namespace}, {cause}")),
+            worst => worst.map_or(Finding::NothingToProbe, |(_, finding)| finding),
+        };
         let now = now();
         if finding == Finding::Holds {
             self.held_at = now;
@@ -89,24 +99,18 @@ impl Proof {
     }
 }
 
-/// Sends the probe to each namespace. The worst finding counts.
 pub async fn probe(
     client: &Client,
     namespaces: &BTreeSet<String>,
     name: &str,
     mode: Mode,
     timeout: Duration,
-) -> Finding {
+) -> Vec<(String, Finding)> {
     let one = |namespace: String| async move {
         let finding = tokio::time::timeout(timeout, probe_namespace(client, &namespace, name, mode)).await;
-        match finding.map_err(Error::from).flatten().unwrap_or_else(|error| Finding::Fails(error.to_string())) {
-            Finding::Fails(cause) => Finding::Fails(format!("in {namespace}, {cause}")),
-            finding => finding,
-        }
+        (namespace, finding.map_err(Error::from).flatten().unwrap_or_else(|error| Finding::Fails(error.to_string())))
     };
-    let findings: Vec<Finding> = stream::iter(namespaces.clone()).map(one).buffered(CONCURRENT_PROBES).collect().await;
-    let failure = findings.iter().find(|finding| matches!(finding, Finding::Fails(_)));
-    failure.or(findings.iter().find(|finding| **finding == Finding::Holds)).cloned().unwrap_or(Finding::NothingToProbe)
+    stream::iter(namespaces.clone()).map(one).buffered(CONCURRENT_PROBES).collect().await
 }
 
 async fn probe_namespace(client: &Client, namespace: &str, name: &str, mode: Mode) -> Result<Finding> {
