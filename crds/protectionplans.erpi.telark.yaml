@@ -121,6 +121,15 @@ spec:
                   - name
                   - reason
                   type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .expiresAt
+                    message: is too far off; an exemption has to expire
+                    rule: self.expiresAt < timestamp('9000-01-01T00:00:00Z')
+                  - fieldPath: .name
+                    message: give a service account as namespace/name
+                    rule: >-
+                      self.kind != 'ServiceAccount' || self.name.contains('/') ||
+                      self.name.startsWith('system:serviceaccount:')
                 maxItems: 100
                 type: array
               extraKinds:
@@ -409,6 +418,9 @@ spec:
                 - fieldPath: .endAt
                   message: must be after startAt
                   rule: self.endAt > self.startAt
+                - fieldPath: .endAt
+                  message: is too far off; for no end, use timeMode permanent
+                  rule: self.endAt < timestamp('9000-01-01T00:00:00Z')
             required:
             - mode
             - name
@@ -680,6 +692,9 @@ spec:
                     - fieldPath: .endAt
                       message: must be after startAt
                       rule: self.endAt > self.startAt
+                    - fieldPath: .endAt
+                      message: is too far off; for no end, use timeMode permanent
+                      rule: self.endAt < timestamp('9000-01-01T00:00:00Z')
                 required:
                 - mode
                 - name
@@ -772,6 +787,24 @@ spec:
                             - namespace
                             type: object
                           type: array
+                        pods:
+                          default: []
+                          description: >-
+                            The labels of its pods, by which a new Service, budget or network policy would
+                            get at them.
+                          items:
+                            properties:
+                              labels:
+                                additionalProperties:
+                                  type: string
+                                type: object
+                              namespace:
+                                type: string
+                            required:
+                            - labels
+                            - namespace
+                            type: object
+                          type: array
                       required:
                       - id
                       - name
@@ -793,6 +826,8 @@ spec:
         x-kubernetes-validations:
         - message: "metadata.name must fit in a label: at most 63 characters"
           rule: size(self.metadata.name) <= 63
+        - message: the names new and calendar are taken by pages of the dashboard
+          rule: "!(self.metadata.name in ['new', 'calendar'])"
     served: true
     storage: true
     subresources:

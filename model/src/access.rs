@@ -23,6 +23,13 @@ pub enum Actor {
     Unknown,
 }
 
+impl Actor {
+    /// Whether it is an authenticated identity.
+    pub fn is_known(&self) -> bool {
+        matches!(self, Self::User(_) | Self::Kubernetes(_))
+    }
+}
+
 impl fmt::Display for Actor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -11,7 +11,10 @@ async fn a_changed_or_deleted_policy_is_repaired_and_recorded_and_a_fresh_one_is
     world.holdfast.stop().await;
     world.start().await;
     world.freeze("watched", &["block-replica-scaling", "block-delete"], json!({})).await;
-    assert_eq!(events(&world.report_when("watched", |_| true).await), ["created", "started", "edited"]);
+    assert_eq!(
+        events(&world.report_when("watched", |_| true).await),
+        ["created", "enforced", "started", "edited", "enforced"]
+    );
 
     let name = format!("{}.watched", world.home);
     let damage = [

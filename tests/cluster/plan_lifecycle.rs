@@ -34,8 +34,11 @@ async fn a_plan_refuses_until_canceled_and_its_audit_trail_names_the_real_users(
     world.run(&format!("-n {} delete plan sale", world.home)).await;
     world.until_swept("sale").await;
     let report = world.report_when("sale", |report| events(report).ends_with(&["deleted", "stopped"])).await;
-    assert_eq!(events(&report), ["created", "started", "held", "stopped", "released", "started", "deleted", "stopped"]);
-    assert_eq!(report["journal"][6]["actor"]["name"], ALICE);
+    assert_eq!(
+        events(&report),
+        ["created", "enforced", "started", "held", "stopped", "released", "started", "deleted", "stopped"]
+    );
+    assert_eq!(report["journal"][7]["actor"]["name"], ALICE);
     assert_eq!(report["attempts"][0]["user"], BOB);
     assert_eq!(report["ledger"]["verified"], true);
 }
@@ -72,6 +75,11 @@ async fn bad_plans_are_refused_with_the_field_and_the_cause() {
         (json!({ "policies": [{ "templateID": "block-image-tags" }] }), "needs params.tags"),
         (json!({ "scope": { "type": "namespaces", "namespaces": [] } }), "name at least one namespace"),
         (json!({ "timeMode": "recurring" }), "spec.recurrence"),
+        (range(0, 250_000_000_000), "use timeMode permanent"),
+        (
+            json!({ "exemptions": [{ "kind": "ServiceAccount", "name": "ci", "reason": "x", "expiresAt": in_seconds(60) }] }),
+            "as namespace/name",
+        ),
         (range(7200, 3600), "must be after startAt"),
     ];
     for (spec, expected) in by_schema {
@@ -166,4 +174,55 @@ async fn a_name_full_of_quotes_templates_and_cel_stays_text() {
     assert!(report("md").await.contains(r"\<b\>\|"));
     assert!(report("csv").await.contains("Plan,\"'=1+1"));
     assert_eq!(serde_json::from_str::<Value>(&report("json").await).unwrap()["terms"]["name"], name);
+}
+
+#[tokio::test]
+async fn a_report_gives_the_terms_that_were_in_force_and_when() {
+    let world = World::with_shop("terms").await;
+    world.freeze("terms", SCALING, json!({})).await;
+    world.freeze("terms", SCALING, json!({ "mode": "audit" })).await;
+    world.edit_plan("terms", json!({ "mode": "enforce", "requireApproval": true })).await;
+    world.configure(json!({ "enforcement": { "trustedControllers": [{ "serviceAccount": "ci/bot", "resources": ["secrets"] }] } })).await;
+    let report =
+        world.report_when("terms", |report| report["trustedControllers"][0]["serviceAccount"] == "ci/bot").await;
+    assert_eq!(report["terms"]["mode"], "audit");
+    let expected = ["enforce", "audit"]
+        .map(|mode| json!(format!("{mode} block-replica-scaling on applications {}", world.id("web"))));
+    assert!(items(&report["inForce"]).iter().map(|period| &period["note"]).eq(&expected), "{}", report["inForce"]);
+}
+
+#[tokio::test]
+async fn a_freeze_lifted_by_hand_while_holdfast_was_down_is_a_gap() {
+    let mut world = World::with_shop("lifted").await;
+    world.freeze("lifted", SCALING, json!({})).await;
+    world.freeze("intact", SCALING, json!({})).await;
+    world.holdfast.stop().await;
+    world.run(&format!("delete validatingadmissionpolicybinding {}.lifted", world.home)).await;
+    for id in ["lifted", "intact"] {
+        world.edit_plan(id, json!({ "phase": "canceled" })).await;
+    }
+    world.start().await;
+    for (id, gaps) in [("lifted", 1), ("intact", 0)] {
+        let report = world.report_when(id, |report| events(report).contains(&"stopped")).await;
+        assert_eq!(items(&report["gaps"]).len(), gaps, "{report}");
+    }
+}
+
+#[tokio::test]
+async fn a_lost_ledger_is_reported_and_the_audit_fields_stand() {
+    let mut world = World::with_shop("lost").await;
+    let before = world.freeze("lost", SCALING, json!({})).await;
+    world.holdfast.stop().await;
+    std::fs::remove_dir_all(world.holdfast.data().join("ledger")).unwrap();
+    world.start().await;
+    world
+        .report_when("lost", |report| {
+            report["notRecording"].to_string().contains("lost or replaced") && events(report).contains(&"started")
+        })
+        .await;
+    let after = world.plan_when("lost", is_ready).await;
+    assert_eq!(
+        [&after["spec"]["createdBy"], &after["spec"]["createdAt"]],
+        [&json!(ALICE), &before["spec"]["createdAt"]]
+    );
 }

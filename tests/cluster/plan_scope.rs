@@ -125,3 +125,18 @@ async fn a_namespace_that_does_not_exist_is_pointed_out() {
     let plan = world.freeze("typo", FULL_FREEZE, json!({ "scope": scope })).await;
     assert_eq!(plan["spec"]["healthDetail"], json!(["The namespace prodution does not exist at present."]));
 }
+
+#[tokio::test]
+async fn nothing_is_relabelled_out_of_a_plan_before_its_window_opens() {
+    let world = World::with_shop("early").await;
+    let scope = json!({ "type": "applications", "applicationIds": [world.id("other")] });
+    let range = json!({ "startAt": in_seconds(3600), "endAt": in_seconds(7200) });
+    world
+        .freeze("early", &["block-delete"], json!({ "scope": scope, "timeMode": "time_range", "timeRange": range }))
+        .await;
+    world.run("label deployment other app.kubernetes.io/part-of=elsewhere").await;
+    world.application("other", Value::is_null).await;
+    world.edit_plan("early", json!({ "timeRange": { "startAt": in_seconds(-1) } })).await;
+    world.plan_when("early", is_ready).await;
+    world.assert_refused("alice", "delete deployment other").await;
+}

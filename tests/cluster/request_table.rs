@@ -29,6 +29,8 @@ fn full_path(world: &World, path: &str) -> String {
         "deployments" | "statefulsets" | "replicasets" => "apis/apps/v1",
         "jobs" | "cronjobs" => "apis/batch/v1",
         "horizontalpodautoscalers" => "apis/autoscaling/v2",
+        "ingresses" | "networkpolicies" => "apis/networking.k8s.io/v1",
+        "poddisruptionbudgets" => "apis/policy/v1",
         "roles" => "apis/rbac.authorization.k8s.io/v1",
         "leases" => "apis/coordination.k8s.io/v1",
         _ => "api/v1",

@@ -92,10 +92,10 @@ async fn forbidden_absent_and_broken_apis_are_named_and_stop_nothing() {
 async fn a_malformed_resource_is_reported_and_the_watch_goes_on() {
     let world = World::with_shop("malformed").await;
     // The schema takes the last day of the year 9999; Holdfast's clock does not.
-    world.apply_plan(&world.plan("odd", &["block-delete"], json!({ "timeMode": "time_range", "timeRange": { "startAt": "2030-01-01T00:00:00Z", "endAt": "9999-12-31T23:59:59Z" } }))).await;
+    world.apply_plan(&world.plan("odd", &["block-delete"], json!({ "createdAt": "9999-12-31T23:59:59Z" }))).await;
     world.page_when("/plans", |page| page.contains(&format!("ProtectionPlan {}/odd", world.home))).await;
     world.freeze("fine", &["block-delete"], json!({})).await;
-    world.edit_plan("odd", json!({ "timeRange": { "endAt": "2031-01-01T00:00:00Z" } })).await;
+    world.edit_plan("odd", json!({ "createdAt": null })).await;
     world.plan_when("odd", is_ready).await;
     world.page_when("/plans", |page| !page.contains("skipped")).await;
 }

@@ -16,7 +16,8 @@ use crate::{
 /// Names come from the object: a collection delete has none in its request, and Kyverno's `Policy` blanks the
 /// namespace of any delete. A namespace scope needs no expression, as a selector matches it.
 pub(super) fn in_scope(terms: &Terms, coverage: &Coverage, kinds: &[ApiKind], dialect: Dialect) -> String {
-    let membership = (terms.scope.kind == ScopeKind::Applications).then(|| is_member(coverage, dialect));
+    let membership = (terms.scope.kind == ScopeKind::Applications)
+        .then(|| cel::any([is_member(coverage, dialect), selects_pods(coverage)]));
     let exclusions = terms.exclusions.iter().filter_map(|exclusion| {
         // A kind that is excluded whole is not among `kinds`, and matches no rule.
         let kind = kinds.iter().find(|kind| kind.kind.eq_ignore_ascii_case(&exclusion.kind))?;
@@ -66,9 +67,43 @@ fn is_member(coverage: &Coverage, dialect: Dialect) -> String {
         format!("(o.?type.orValue('') == 'helm.sh/release.v1' ? [] : ['application/' + {}])", claimed_name()),
     ];
     format!(
-        "[{SUBJECT}].exists(o, ({}).exists(n, o.metadata.?namespace.orValue('') + '/' + n in {}))",
+        "[{SUBJECT}].exists(o, ([{}] + {}).exists(l, l.exists(n, o.metadata.?namespace.orValue('') + '/' + n in {})))",
         names.join(" + "),
+        routed_services(),
         cel::list(covered)
+    )
+}
+
+/// For each rule of an Ingress or an HTTPRoute, the Services behind it, as the request would leave it.
+fn routed_services() -> &'static str {
+    "(request.operation == 'DELETE' || !(request.resource.resource in ['ingresses', 'httproutes']) ? [] : \
+     [['services/' + object.spec.?defaultBackend.?service.?name.orValue('')]] + object.spec.?rules.orValue([]).map(r, \
+     r.?http.?paths.orValue([]).map(p, 'services/' + p.backend.?service.?name.orValue('')) \
+     + r.?backendRefs.orValue([]).map(b, 'services/' + b.name)))"
+}
+
+/// Whether the request would aim a selector at the application's pods. Such an object joins it, and can cut it off.
+fn selects_pods(coverage: &Coverage) -> String {
+    let pods = coverage.applications.iter().flat_map(|application| &application.pods).map(|pods| {
+        // No label has an empty key, so that one can carry the namespace.
+        let labels =
+            pods.labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).chain([("", &*pods.namespace)]);
+        let pairs: Vec<String> =
+            labels.map(|(key, value)| format!("{}:{}", cel::string(key), cel::string(value))).collect();
+        format!("{{{}}}", pairs.join(","))
+    });
+    let has_all = |labels: &str| format!("{labels}.all(k, k in p && p[k] == {labels}[k])");
+    let requirements = "s.?matchExpressions.orValue([]).all(e, (e.key in p && (e.operator in ['Exists', 'DoesNotExist'] \
+                        || p[e.key] in e.?values.orValue([]))) == (e.operator in ['In', 'Exists']))";
+    let selector = "(request.resource.resource == 'networkpolicies' ? object.spec.?podSelector.orValue({}) : object.spec.selector)";
+    format!(
+        "request.operation != 'DELETE' && (request.resource.resource == 'networkpolicies' \
+         || request.resource.resource in ['services', 'poddisruptionbudgets'] && has(object.spec.selector)) \
+         && [{selector}].exists(s, [{}].exists(p, p[''] == object.metadata.namespace \
+         && (request.resource.resource == 'services' ? {} : {} && {requirements})))",
+        pods.collect::<Vec<_>>().join(","),
+        has_all("s"),
+        has_all("s.?matchLabels.orValue({})"),
     )
 }
 

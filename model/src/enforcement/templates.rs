@@ -19,6 +19,11 @@ const NOT_DYING: &str = "!has(oldObject.metadata.deletionTimestamp)";
 const NEW_OWNER: &str =
     "object.metadata.?ownerReferences.orValue([]).exists(r, !(r in oldObject.metadata.?ownerReferences.orValue([])))";
 
+/// A StatefulSet deletes its own claims when its retention policy says so.
+const DROPS_CLAIMS: &str = "[object.spec.?persistentVolumeClaimRetentionPolicy.orValue({})].exists(p, \
+    p.exists(k, p[k] == 'Delete' && oldObject.spec.?persistentVolumeClaimRetentionPolicy[?k].orValue('') != 'Delete') \
+    || p.?whenScaled.orValue('') == 'Delete' && object.spec.replicas < oldObject.spec.replicas)";
+
 #[derive(Clone, Debug)]
 pub(super) struct Clause {
     pub operations: &'static [Operation],
@@ -54,9 +59,11 @@ impl Protected<'_> {
         owner_kinds.dedup();
         let is_owner =
             format!("{NOT_DYING} && oldObject.metadata.uid in {}", cel::list(owners.iter().map(|owner| &owner.uid)));
+        let claim_makers = self.among(if protects(Kind::PersistentVolumeClaim) { &["StatefulSet"] } else { &[] });
         vec![
             clause(&[Delete], kinds.to_vec(), NOT_DYING),
             clause(&[Update], kinds.to_vec(), NEW_OWNER),
+            clause(&[Update], claim_makers, DROPS_CLAIMS),
             Clause {
                 scoped: false,
                 ..clause(&[Delete], kinds.first().map(|_| ApiKind::namespace()).into_iter().collect(), NOT_DYING)
@@ -135,10 +142,10 @@ pub(super) fn clause(operations: &'static [Operation], kinds: Vec<ApiKind>, cond
     Clause { operations, kinds, subresource: "", condition: condition.to_owned(), scoped: true }
 }
 
-/// Whether the policy looks at such writes for their own sake, apart from the owners that they might add.
+/// Whether the policy looks at such writes for their own sake, apart from the deletions that they might bring about.
 pub fn could_refuse(policy: &Policy, kinds: &[ApiKind], operation: Operation, plural: &str, subresource: &str) -> bool {
     Protected { kinds, owners: &[] }.clauses(policy).iter().any(|clause| {
-        clause.condition != NEW_OWNER
+        ![NEW_OWNER, DROPS_CLAIMS].contains(&clause.condition.as_str())
             && clause.operations.contains(&operation)
             && clause.subresource == subresource
             && clause.kinds.iter().any(|kind| kind.plural == plural)
@@ -198,11 +205,18 @@ fn brings_in_image(params: &Params) -> String {
     let images = |o| image_list(o, "c.?image.orValue('')", "v.image.?reference.orValue('')");
     // As a container runtime reads it: `redis` is `docker.io/library/redis:latest`.
     let full_name = "(!i.contains('/') ? 'docker.io/library/' : i.matches('^(localhost|[^/]*[.:][^/]*)/') ? '' : 'docker.io/') \
-                     + i + (i.matches('[:@][^/]*$') ? '' : ':latest')";
+                     + (i.matches('^(index|registry-1)[.]docker[.]io/') ? i.substring(i.indexOf('.') + 1) : i) \
+                     + (i.matches('[:@][^/]*$') ? '' : ':latest')";
     let alternatives =
         |values: &[String]| values.iter().map(|value| glob_to_regex(value.trim())).collect::<Vec<_>>().join("|");
     let forbidden = if params.tags.is_empty() {
-        format!("^(docker[.]io/(library/)?)?({})([:@][^/]*)?$", alternatives(&params.image_patterns))
+        // A bare host stands for all that it serves.
+        let is_host = |pattern: &&String| {
+            !pattern.contains('/') && pattern.split(':').next().is_some_and(|name| name.contains('.'))
+        };
+        let hosts = params.image_patterns.iter().filter(is_host).map(|host| format!("{}/*", host.trim()));
+        let patterns: Vec<String> = params.image_patterns.iter().cloned().chain(hosts).collect();
+        format!("^(docker[.]io/(library/)?)?({})([:@][^/]*)?$", alternatives(&patterns))
     } else {
         format!("^[^@]*:({})(@.*)?$", alternatives(&params.tags))
     };

@@ -9,7 +9,7 @@ use crate::{
     access::Actor,
     names::fingerprint,
     plans::{Hold, Intent, Window, format_time},
-    resources::{AuditTrail, Exemption, Terms},
+    resources::{AuditTrail, Exemption, Terms, TrustedController},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +51,15 @@ pub enum PlanEvent {
     Deleted,
     /// Its policies were deployed.
     Started,
+    /// What its policies say from now on, where that differs from before.
+    Enforced {
+        terms: Box<Terms>,
+        trusted: Vec<TrustedController>,
+    },
+    /// The plan is older than this ledger. `audit` is what the plan itself said of its past.
+    Adopted {
+        audit: Box<AuditTrail>,
+    },
     /// Its policies were removed. `last` unless another window follows.
     Stopped {
         last: bool,
@@ -92,6 +101,10 @@ impl fmt::Display for PlanEvent {
             Self::ExemptionRevoked { exemption } => write!(f, "Removed the exemption of {}", exemption.name),
             Self::Deleted => f.write_str("Deleted"),
             Self::Started => f.write_str("Protection started"),
+            Self::Enforced { terms, trusted } => {
+                write!(f, "Now in force: {terms}; {} trusted controllers pass", trusted.len())
+            }
+            Self::Adopted { .. } => f.write_str("Earlier records are missing: the ledger was lost or replaced"),
             Self::Stopped { last: true } => f.write_str("Protection ended"),
             Self::Stopped { last: false } => f.write_str("Protection paused until the next window"),
             Self::Drift { object } => write!(f, "Repaired {object}, which was changed or deleted"),
@@ -113,8 +126,10 @@ pub struct Journal {
     pub running: bool,
     /// It has started, and not yet ended for good.
     pub unfinished: bool,
-    /// The terms when it last started.
-    pub last_run_terms: Option<Terms>,
+    /// What was last in force.
+    pub enforced: Option<(Terms, Vec<TrustedController>)>,
+    /// Each time that it, or an earlier plan with its ID, ended. A report was saved then.
+    pub endings: Vec<Timestamp>,
     pub gap_open: bool,
     pub witness_lost: bool,
     /// The approver's answer to the current terms.
@@ -140,6 +155,7 @@ impl Journal {
                 intent: Some(intent),
                 asker: Some(actor.clone()),
                 editor: Some(actor.clone()),
+                endings: std::mem::take(&mut self.endings),
                 ..Self::default()
             };
             (self.audit.created_at, self.audit.created_by) = stamp.clone();
@@ -160,9 +176,15 @@ impl Journal {
             }
             PlanEvent::Held { hold: Hold::Canceled } => (self.audit.terminated_at, self.audit.terminated_by) = stamp,
             PlanEvent::Deleted => self.intent = None,
+            PlanEvent::Adopted { audit } => self.audit = (**audit).clone(),
+            PlanEvent::Enforced { terms, trusted } => {
+                if self.decision != Some(Decision::Approved) && !terms.require_approval {
+                    (self.audit.approved_at, self.audit.approved_by) = (None, None);
+                }
+                self.enforced = Some(((**terms).clone(), trusted.clone()));
+            }
             PlanEvent::Started => {
                 (self.running, self.unfinished) = (true, true);
-                self.last_run_terms = self.intent.as_ref().map(|intent| intent.terms.clone());
                 (self.audit.started_at, self.audit.started_by) = stamp;
                 (self.audit.terminated_at, self.audit.terminated_by) = (None, None);
             }
@@ -170,6 +192,7 @@ impl Journal {
                 (self.running, self.gap_open, self.witness_lost) = (false, false, false);
                 if *last {
                     self.unfinished = false;
+                    self.endings.push(*at);
                     (self.audit.terminated_at, self.audit.terminated_by) = stamp;
                 }
             }
@@ -195,16 +218,11 @@ impl Journal {
         runs
     }
 
-    /// Each time that the plan ended.
-    pub fn endings(&self) -> impl Iterator<Item = Timestamp> {
-        self.records.iter().filter(|record| record.event == PlanEvent::Stopped { last: true }).map(|record| record.at)
-    }
-
     /// Nothing unless the plan ended at that time.
     pub fn as_it_ended(&self, ended: Timestamp) -> Option<Self> {
         let mut journal = Self::default();
         self.records.iter().filter(|record| record.at <= ended).for_each(|record| journal.push(record.clone()));
-        self.endings().any(|at| at == ended).then_some(journal)
+        journal.endings.contains(&ended).then_some(journal)
     }
 
     /// The latest record of a person's decision about whether or on what terms the plan runs.

@@ -1,7 +1,8 @@
 //! Who may do what to a plan, and when.
 
+use super::Coverage;
 use crate::{
-    access::{Caller, Denied},
+    access::{Actor, Caller, Denied},
     ledger::Journal,
     resources::{Area, Level, Phase, ProtectionPlan, Terms},
     views::PlanAction,
@@ -19,6 +20,8 @@ pub enum Unavailable {
     NothingToApprove,
     #[error("whoever asked for a plan or last edited it cannot decide on its approval")]
     OwnRequest,
+    #[error("Holdfast did not see who wrote these terms; someone has to open Edit and save them first")]
+    UnknownAuthor,
     #[error("the plan has ended")]
     Ended,
     #[error("the plan is not in force")]
@@ -33,6 +36,10 @@ impl ProtectionPlan {
 
     pub fn accepted(&self) -> Option<&Terms> {
         self.status.as_ref()?.accepted.as_ref()
+    }
+
+    pub fn coverage(&self) -> Option<&Coverage> {
+        self.status.as_ref()?.coverage.as_ref()
     }
 
     pub fn awaits_approval(&self) -> bool {
@@ -58,6 +65,7 @@ impl ProtectionPlan {
             Approve | Reject if journal.asker.iter().chain(&journal.editor).any(|actor| caller.is(actor)) => {
                 Err(Unavailable::OwnRequest)
             }
+            Approve if !journal.editor.as_ref().is_some_and(Actor::is_known) => Err(Unavailable::UnknownAuthor),
             Cancel | Exempt if ended => Err(Unavailable::Ended),
             BreakGlass if phase != Phase::Active => Err(Unavailable::NotInForce),
             _ => Ok(()),

@@ -1,6 +1,9 @@
 //! The objects that a plan protects.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +16,7 @@ use crate::{
 /// Deleted members stay covered, for when they are created again, until an application has more than this many.
 const MAX_GONE_OBJECTS: usize = 100;
 
-/// It only grows while the plan runs, so relabelling leads nobody out of a freeze.
+/// It only grows while the plan runs or is scheduled, so relabelling leads nobody out of a freeze.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Coverage {
     /// By ID. Empty for a namespace scope.
@@ -27,6 +30,15 @@ pub struct CoveredApplication {
     pub name: Arc<str>,
     pub namespaces: Vec<Arc<str>>,
     pub objects: Vec<ObjectRef>,
+    /// The labels of its pods, by which a new Service, budget or network policy would get at them.
+    #[serde(default)]
+    pub pods: Vec<LabelledPods>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct LabelledPods {
+    pub namespace: Arc<str>,
+    pub labels: BTreeMap<String, String>,
 }
 
 impl Coverage {
@@ -37,8 +49,16 @@ impl Coverage {
         let applications = ids.into_iter().filter_map(|id| {
             let before = self.applications.iter().find(|covered| covered.id == *id);
             let live = index.catalog().get(id);
-            let name = live.map(|live| &live.name).or(before.map(|before| &before.name))?.clone();
             let mut namespaces = BTreeSet::new();
+            let name = match live.map(|live| &live.name).or(before.map(|before| &before.name)) {
+                Some(name) => name.clone(),
+                // It is away, and its ID says what it will be called when it is back.
+                None => {
+                    let (name, namespace) = id.rsplit_once('.')?;
+                    namespaces.insert(namespace.into());
+                    name.into()
+                }
+            };
             let mut objects = BTreeSet::new();
             if let Some(before) = before {
                 namespaces.extend(before.namespaces.iter().cloned());
@@ -49,7 +69,20 @@ impl Coverage {
                 namespaces.extend(live.namespaces.iter().cloned());
                 objects.extend(live.resources.iter().cloned());
             }
+            let pods: BTreeSet<LabelledPods> = objects
+                .iter()
+                .filter_map(|object| {
+                    let labels = index
+                        .object(object)?
+                        .workload()?
+                        .pod_labels
+                        .iter()
+                        .map(|(key, value)| (key.into(), value.into()));
+                    Some(LabelledPods { namespace: object.namespace.clone(), labels: labels.collect() })
+                })
+                .collect();
             Some(CoveredApplication {
+                pods: Vec::from_iter(pods),
                 id: id.clone(),
                 name,
                 namespaces: Vec::from_iter(namespaces),

@@ -7,6 +7,7 @@ mod lifecycle;
 mod local_time;
 mod presets;
 mod schedule;
+mod summary;
 mod validation;
 
 pub use actions::*;
@@ -16,4 +17,5 @@ pub use lifecycle::*;
 pub use local_time::*;
 pub use presets::*;
 pub use schedule::*;
+pub use summary::*;
 pub use validation::*;

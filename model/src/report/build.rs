@@ -21,15 +21,12 @@ impl Report {
         use PlanEvent::*;
         let records = &journal.records;
         let Created { uid, .. } = &records.first()?.event else { return None };
-        let terms = records.iter().rev().find_map(|record| match &record.event {
-            Created { terms, .. } | Edited { terms } => Some((**terms).clone()),
+        let written = records.iter().rev().find_map(|record| match &record.event {
+            Created { terms, .. } | Edited { terms } => Some(((**terms).clone(), Vec::new())),
             _ => None,
-        })?;
-        let in_force = periods(
-            records,
-            |event| matches!(event, Stopped { .. }),
-            |record| (record.event == Started).then(|| (record.at, format!("started by {}", record.actor))),
-        );
+        });
+        let (terms, trusted_controllers) = journal.enforced.clone().or(written)?;
+        let in_force = in_force(records);
         let gaps = periods(
             records,
             |event| matches!(event, GapClosed | Stopped { .. }),
@@ -57,12 +54,21 @@ impl Report {
             to: Some(down.end),
             note: "Holdfast was not running, or could not reach the API server".to_owned(),
         }));
+        not_recording.extend(records.iter().filter_map(|record| match &record.event {
+            Adopted { audit } => Some(Period {
+                from: audit.created_at.unwrap_or(record.at),
+                to: Some(record.at),
+                note: record.event.to_string(),
+            }),
+            _ => None,
+        }));
         not_recording.sort_by_key(|period| period.from);
         Some(Self {
             format_version: FORMAT_VERSION,
             plan_id: plan_id.to_owned(),
             generated_at: now,
             terms,
+            trusted_controllers,
             in_force,
             gaps,
             not_recording,
@@ -71,6 +77,27 @@ impl Report {
             ledger,
         })
     }
+}
+
+/// One period for each stretch on the same terms.
+fn in_force(records: &[PlanRecord]) -> Vec<Period> {
+    let (mut periods, mut note) = (Vec::<Period>::new(), String::new());
+    for record in records {
+        let open = periods.last_mut().filter(|period| period.to.is_none());
+        match (&record.event, open) {
+            (PlanEvent::Started, None) => periods.push(Period { from: record.at, to: None, note: note.clone() }),
+            (PlanEvent::Stopped { .. }, Some(open)) => open.to = Some(record.at),
+            (PlanEvent::Enforced { terms, .. }, open) => {
+                note = terms.to_string();
+                if let Some(open) = open.filter(|open| open.note != note) {
+                    open.to = Some(record.at);
+                    periods.push(Period { from: record.at, to: None, note: note.clone() });
+                }
+            }
+            _ => {}
+        }
+    }
+    periods
 }
 
 fn periods(

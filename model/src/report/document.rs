@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use super::{Period, Report};
 use crate::{
     ledger::{Outcome, PlanEvent, Violation},
-    resources::{Policy, ScopeKind, Terms},
+    plans::listed,
+    resources::Terms,
 };
 
 pub(super) struct Table {
@@ -53,15 +54,8 @@ impl Report {
         let count = |outcome| {
             self.attempts.iter().filter(|row| row.attempt.outcome == outcome).map(|row| row.count).sum::<u64>()
         };
-        let scope = match terms.scope.kind {
-            ScopeKind::Applications => &terms.scope.application_ids,
-            ScopeKind::Namespaces => &terms.scope.namespaces,
-        };
-        let exclusions = terms.exclusions.iter().map(|exclusion| {
-            let path: Vec<&str> =
-                [&exclusion.namespace, &exclusion.name].into_iter().flatten().map(String::as_str).collect();
-            format!("{} {}", exclusion.kind, path.join("/")).trim_end().to_owned()
-        });
+        let trusted =
+            self.trusted_controllers.iter().map(|one| format!("{} ({})", one.service_account, listed(&one.resources)));
         let head = &self.ledger.head;
         let ledger = match &self.ledger.problem {
             None => format!("verifies: {} entries, head {}", head.length, head.hash),
@@ -78,9 +72,10 @@ impl Report {
             ("Description", terms.description.clone()),
             ("Mode", terms.mode.to_string()),
             ("Severity", terms.severity.to_string()),
-            ("Scope", format!("{}: {}", terms.scope.kind, scope.join(", "))),
-            ("Excluded", exclusions.collect::<Vec<_>>().join(", ")),
-            ("Rules", terms.policies.iter().map(rule).collect::<Vec<_>>().join(", ")),
+            ("Scope", terms.scope.to_string()),
+            ("Excluded", listed(&terms.exclusions)),
+            ("Rules", listed(&terms.policies)),
+            ("Trusted controllers", listed(trusted)),
             ("Window", window(terms)),
             ("Attempts", attempts),
             ("Ledger", ledger),
@@ -107,13 +102,6 @@ fn attempt_row(row: &Violation) -> Vec<String> {
     ]
 }
 
-fn rule(Policy { template, params }: &Policy) -> String {
-    let autoscaler = params.block_autoscaler.then_some("the autoscaler too");
-    let details: Vec<&str> =
-        params.image_patterns.iter().chain(&params.tags).map(String::as_str).chain(autoscaler).collect();
-    if details.is_empty() { template.to_string() } else { format!("{template} ({})", details.join(", ")) }
-}
-
 fn window(terms: &Terms) -> String {
     match (&terms.time_range, &terms.recurrence) {
         (Some(range), _) => format!("{} to {}", time(range.start_at), time(range.end_at)),
@@ -122,7 +110,7 @@ fn window(terms: &Terms) -> String {
                 .windows
                 .iter()
                 .map(|w| format!("{} {} to {} {}", w.start_day, w.start_time, w.end_day, w.end_time));
-            format!("every {} ({})", windows.collect::<Vec<_>>().join(", "), recurrence.time_zone)
+            format!("every {} ({})", listed(windows), recurrence.time_zone)
         }
         (None, None) => "permanent".to_owned(),
     }

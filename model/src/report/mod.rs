@@ -10,7 +10,7 @@ use strum::{Display, VariantArray};
 
 use crate::{
     ledger::{PlanRecord, Verification, Violation},
-    resources::Terms,
+    resources::{Terms, TrustedController},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,8 +19,9 @@ pub struct Report {
     pub format_version: u32,
     pub plan_id: String,
     pub generated_at: Timestamp,
-    /// As last written. `journal` holds every earlier version.
+    /// As last in force, or for a plan that never ran as last written. `journal` holds every version.
     pub terms: Terms,
+    pub trusted_controllers: Vec<TrustedController>,
     pub in_force: Vec<Period>,
     pub gaps: Vec<Period>,
     /// Times when Holdfast or the witness was not recording.

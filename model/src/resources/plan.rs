@@ -13,6 +13,7 @@ use crate::plans::Coverage;
 #[kube(shortname = "plan", shortname = "plans", category = "holdfast", status = "PlanStatus", derive = "PartialEq")]
 #[kube(doc = "A change freeze: which changes are refused, where and when.")]
 #[kube(validation = Rule::new("size(self.metadata.name) <= 63").message("metadata.name must fit in a label: at most 63 characters"))]
+#[kube(validation = Rule::new("!(self.metadata.name in ['new', 'calendar'])").message("the names new and calendar are taken by pages of the dashboard"))]
 #[kube(printcolumn(name = "Plan", type_ = "string", json_path = ".spec.name"))]
 #[kube(printcolumn(name = "Mode", type_ = "string", json_path = ".spec.mode"))]
 #[kube(printcolumn(name = "Phase", type_ = "string", json_path = ".spec.phase"))]
@@ -130,7 +131,11 @@ pub enum PlanHealth {
 }
 
 /// Lets one Kubernetes identity through for a time. Each use is recorded.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, KubeSchema)]
+#[x_kube(validation = Rule::new("self.expiresAt < timestamp('9000-01-01T00:00:00Z')")
+    .message("is too far off; an exemption has to expire").field_path(".expiresAt"))]
+#[x_kube(validation = Rule::new("self.kind != 'ServiceAccount' || self.name.contains('/') || self.name.startsWith('system:serviceaccount:')")
+    .message("give a service account as namespace/name").field_path(".name"))]
 #[serde(rename_all = "camelCase")]
 pub struct Exemption {
     pub kind: SubjectKind,

@@ -200,6 +200,8 @@ pub enum TimeMode {
 /// One window, as RFC 3339 times such as `2027-03-01T18:00:00+01:00`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, KubeSchema)]
 #[x_kube(validation = Rule::new("self.endAt > self.startAt").message("must be after startAt").field_path(".endAt"))]
+#[x_kube(validation = Rule::new("self.endAt < timestamp('9000-01-01T00:00:00Z')")
+    .message("is too far off; for no end, use timeMode permanent").field_path(".endAt"))]
 #[serde(rename_all = "camelCase")]
 pub struct TimeRange {
     pub start_at: Timestamp,

@@ -59,6 +59,7 @@ fn nobody_approves_what_they_asked_for_or_last_edited_under_any_of_their_names()
     };
     let other = || Some(Actor::User("b@example.com".into()));
     assert_eq!(approve(other(), other()), Ok(()));
+    assert_eq!(approve(other(), Some(Actor::FieldManager("kubectl".into()))), Err(Unavailable::UnknownAuthor));
     for own in [Actor::User("a@example.com".into()), Actor::Kubernetes("oidc:a".into())] {
         assert_eq!(approve(Some(own.clone()), other()), Err(Unavailable::OwnRequest));
         assert_eq!(approve(other(), Some(own)), Err(Unavailable::OwnRequest));

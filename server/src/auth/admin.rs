@@ -6,7 +6,7 @@ use std::sync::Arc;
 use holdfast_model::{
     FieldError,
     access::built_in_role,
-    names::{fingerprint, sha256_hex, slug},
+    names::{sha256_hex, slug},
     resources::{CONFIG_NAME, HashedToken, Level, User, UserSpec},
 };
 use jiff::SignedDuration;
@@ -86,8 +86,9 @@ impl Admin {
     async fn promote(&self, change: impl Fn(&mut UserSpec) + Send + Sync) -> Result<(), StartError> {
         let (users, email, role) = (&self.exporter.users, &self.email, built_in_role(Level::Admin).id);
         let existing = users.list().into_iter().find(|user| user.spec.email.eq_ignore_ascii_case(email));
+        // Never an earlier ID, so that a deleted user's passkeys and sessions stay dead.
         let id = existing
-            .map_or_else(|| format!("{}-{}", slug(email, 40), &fingerprint(email)[..8]), |user| user.name_any());
+            .map_or_else(|| format!("{}-{:08x}", slug(email, 40), rand::random::<u32>()), |user| user.name_any());
         let blank = UserSpec {
             username: email.clone(),
             email: email.clone(),

@@ -46,6 +46,7 @@ pub async fn answer<T>(request: impl Future<Output = kube::Result<T>>) -> Result
 pub fn describe(error: &kube::Error) -> String {
     match error {
         kube::Error::Api(status) => status.message.trim().to_owned(),
+        kube::Error::SerdeError(error) => format!("the resource is malformed: {error}"),
         _ => {
             let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
             format!("no answer from the API server: {}", root.map_or_else(|| error.to_string(), ToString::to_string))

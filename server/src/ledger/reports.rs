@@ -40,7 +40,7 @@ impl Holdfast {
     pub(crate) fn save_final_report(&self, plan_id: &str) {
         let (holdfast, plan_id) = (self.clone(), plan_id.to_owned());
         let journal = self.ledger.journal(&plan_id, Journal::clone);
-        let Some(ended) = journal.endings().last() else { return };
+        let Some(ended) = journal.endings.last().copied() else { return };
         self.spawn(async move {
             holdfast.notices.track("Saving a report", holdfast.save_report(&plan_id, &journal, ended).await);
         });

@@ -2,7 +2,7 @@
 
 use holdfast_model::{
     FieldError,
-    access::Caller,
+    access::{Actor, Caller},
     ledger::PlanEvent,
     names::{fingerprint, slug},
     plans::BREAK_GLASS_LASTS,
@@ -163,6 +163,12 @@ impl Holdfast {
             Command::Edit { terms, .. } => {
                 self.check_participants(&terms, Some(current))?;
                 self.check_terms(id, &terms, Some(current)).await?;
+                // Saving terms of unknown authorship as they are puts the caller's name to them.
+                if *terms == *current
+                    && self.ledger.journal(id, |journal| !journal.editor.as_ref().is_some_and(Actor::is_known))
+                {
+                    return decide(PlanEvent::Edited { terms }).await;
+                }
                 change(&|spec| spec.terms = (*terms).clone()).await
             }
             Command::Activate => {

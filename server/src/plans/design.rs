@@ -34,18 +34,18 @@ impl Design {
         holdfast: &Holdfast,
         id: &str,
         terms: &Terms,
-        before: &Coverage,
+        before: Option<&Coverage>,
         exemptions: &[Exemption],
     ) -> Result<Self> {
         let (now, discovery, mut caveats) = (now(), &holdfast.discovery, Vec::new());
-        let (coverage, objects, owned) = {
+        let coverage = holdfast.follow_coverage(terms, before);
+        let (objects, owned) = {
             let index = discovery.index.read();
-            let coverage = before.follow(&terms.scope, &index, |object| discovery.is_gone(&index, object));
             let objects = coverage.objects(terms, &index);
             let vanished = terms.scope.application_ids.iter().filter(|id| index.catalog().get(id).is_none());
             caveats.extend(vanished.map(|id| format!("The application {id} does not exist at present.")));
             let owned = ownerships(&objects, &index);
-            (coverage, objects, owned)
+            (objects, owned)
         };
         let mut kinds = built_in_kinds();
         kinds.retain(|kind| kind.kind.parse::<Kind>().ok().is_none_or(|tracked| discovery.may_exist(tracked)));
@@ -99,6 +99,13 @@ impl Design {
 }
 
 impl Holdfast {
+    pub(super) fn follow_coverage(&self, terms: &Terms, before: Option<&Coverage>) -> Coverage {
+        let index = self.discovery.index.read();
+        before
+            .unwrap_or(&Coverage::default())
+            .follow(&terms.scope, &index, |object| self.discovery.is_gone(&index, object))
+    }
+
     /// Every check that new terms must pass, for the dashboard and for kubectl alike.
     pub(super) async fn check_terms(&self, id: &str, terms: &Terms, previous: Option<&Terms>) -> Result<Design> {
         let excluded = self.excluded_namespaces();
@@ -106,7 +113,7 @@ impl Holdfast {
         let application_exists = &|id: &str| self.discovery.index.read().catalog().get(id).is_some();
         validate(terms, previous, &Surroundings { is_excluded, application_exists, now: now() })?;
         self.plans.resolver.check_extra_kinds(&terms.extra_kinds).await?;
-        let design = Design::new(self, id, terms, &Coverage::default(), &[]).await?;
+        let design = Design::new(self, id, terms, None, &[]).await?;
         RuleSet::new(&design.blueprint(design.output))?;
         Ok(design)
     }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use holdfast_model::{
+    FieldError,
     access::Actor,
     enforcement::{DeployedKind, Output, Rendered, RuleSet, built_in_kinds},
     ledger::PlanEvent,
@@ -87,14 +88,7 @@ impl Enforcer {
     ) -> Result<Outcome> {
         let holdfast = self.holdfast.clone();
         let status = plan.status.clone().unwrap_or_default();
-        let design = Design::new(
-            &holdfast,
-            &self.id,
-            terms,
-            &status.coverage.clone().unwrap_or_default(),
-            &plan.spec.exemptions,
-        )
-        .await?;
+        let design = Design::new(&holdfast, &self.id, terms, plan.coverage(), &plan.spec.exemptions).await?;
         let mut outcome =
             Outcome { coverage: Some(design.coverage.clone()), fingerprints: status.deployed, ..Outcome::default() };
         let running = holdfast.ledger.journal(&self.id, |journal| journal.running);
@@ -132,7 +126,7 @@ impl Enforcer {
         let blueprint = design.blueprint(design.output);
         let rules = RuleSet::new(&blueprint)?;
         if rules.namespaces.is_empty() {
-            return self.disarm().await;
+            return Err(FieldError::new("scope.applicationIds", "none of these applications exists").into());
         }
         self.publish(plan, design);
         let mut objects = rules.policies();
@@ -147,6 +141,13 @@ impl Enforcer {
         }
         self.keep_native_bridge(design).await?;
         let repaired = self.ensure(&objects, &mut outcome.fingerprints).await?;
+        let (terms, trusted) = (design.terms.clone(), design.trusted.clone());
+        if holdfast.ledger.journal(&self.id, |journal| journal.enforced != Some((terms.clone(), trusted.clone()))) {
+            holdfast
+                .ledger
+                .record(&self.id, &Actor::Holdfast, [PlanEvent::Enforced { terms: terms.into(), trusted }])
+                .await;
+        }
         if let Some(starter) = starter {
             holdfast.ledger.record(&self.id, &starter, [PlanEvent::Started]).await;
         }

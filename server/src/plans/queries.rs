@@ -8,7 +8,7 @@ use holdfast_model::{
     ledger::PlanEvent,
     names::fingerprint,
     paging::{Page, PageRequest, mentions},
-    plans::{Coverage, Schedule, Window},
+    plans::{Schedule, Window},
     resources::{Area, Engine, Exemption, Level, Phase, ProtectionPlan, Terms},
     views::{BrokenGlass, CalendarEntry, Participant, PlanAction, PlanDetail, PlanQuery, PlanView},
 };
@@ -85,13 +85,7 @@ impl Holdfast {
         caller.require(Area::Plans, Level::ReadOnly)?;
         let plan = self.exporter.plans.require(id)?;
         let (terms, armed) = (effective(&plan), self.plans.armed.get(id));
-        let covered = {
-            let index = self.discovery.index.read();
-            let deployed = plan.status.as_ref().and_then(|status| status.coverage.clone());
-            deployed
-                .unwrap_or_else(|| Coverage::default().follow(&terms.scope, &index, |_| true))
-                .objects(terms, &index)
-        };
+        let covered = self.follow_coverage(terms, plan.coverage()).objects(terms, &self.discovery.index.read());
         let engine = match &armed {
             Some(armed) if armed.output == Output::Native => Engine::Native,
             _ => self.config().spec.enforcement.engine,
@@ -107,7 +101,7 @@ impl Holdfast {
                 awaits_approval: plan.awaits_approval(),
                 covered,
                 journal: journal.records.clone(),
-                saved_reports: journal.endings().collect(),
+                saved_reports: journal.endings.clone(),
                 clock_notes: Schedule::of(terms).map(|schedule| schedule.clock_notes(now())).unwrap_or_default(),
                 refusals: PlanAction::VARIANTS.iter().filter_map(refusal).collect(),
             }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use holdfast_model::{
     access::Actor,
+    enforcement::DeployedKind,
     ledger::{Entry, PlanEvent, PlanRecord},
     names::FIELD_MANAGER,
     plans::{Intent, Obstacle, Schedule, Standing},
@@ -63,7 +64,10 @@ impl Reconciler {
             }
         }
         let (plan, intent) = plan.zip(intent)?;
-        let events = intent.events_since(before.as_ref());
+        let mut events = intent.events_since(before.as_ref());
+        if before.is_none() && plan.spec.audit.created_at.is_some() && plan.status.is_some() {
+            events.push(PlanEvent::Adopted { audit: plan.spec.audit.clone().into() });
+        }
         if !events.is_empty() {
             let actor = known
                 .or_else(|| holdfast.witness.author_of_plan(id, Some(&intent)))
@@ -78,6 +82,7 @@ impl Reconciler {
             return Ok(None);
         }
         let Some(plan) = self.observe(None).await else {
+            self.record_lost_policies(&[]).await;
             self.enforcer.disarm().await?;
             self.finish(true, false).await;
             return Ok(None);
@@ -91,9 +96,15 @@ impl Reconciler {
         let outcome = match standing.accepted.as_ref().filter(|_| standing.phase == Phase::Active) {
             Some(terms) => self.enforcer.arm(&plan, terms, self.cause(by_clock), standing.wake_at).await?,
             None => {
+                self.record_lost_policies(&plan.spec.rendered_policies).await;
                 self.enforcer.disarm().await?;
                 self.finish(standing.phase != Phase::Scheduled, by_clock).await;
-                Outcome::default()
+                // Followed between windows too, so that nothing is relabelled out of the plan before one opens.
+                let waiting = standing.accepted.as_ref().filter(|_| standing.phase == Phase::Scheduled);
+                Outcome {
+                    coverage: waiting.map(|terms| self.holdfast.follow_coverage(terms, plan.coverage())),
+                    ..Outcome::default()
+                }
             }
         };
         let recheck = standing.obstacle.as_ref().map(|_| now() + RECHECK_INVALID);
@@ -107,9 +118,9 @@ impl Reconciler {
         let checked = if accepted == Some(&intent.terms) || plan.phase() == Phase::Canceled {
             Ok(())
         } else {
-            let vouched_for = accepted
-                .cloned()
-                .or_else(|| self.holdfast.ledger.journal(&self.id, |journal| journal.last_run_terms.clone()));
+            let vouched_for = accepted.cloned().or_else(|| {
+                self.holdfast.ledger.journal(&self.id, |journal| journal.enforced.clone().map(|(terms, _)| terms))
+            });
             match self.holdfast.check_terms(&self.id, &intent.terms, vouched_for.as_ref()).await {
                 Ok(_) => Ok(()),
                 Err(Error::Invalid(error)) => Err(error),
@@ -135,6 +146,26 @@ impl Reconciler {
         holdfast.ledger.record(id, &self.cause(by_clock), [PlanEvent::Stopped { last }]).await;
         if last {
             holdfast.save_final_report(id);
+        }
+    }
+
+    /// A plan that ended while Holdfast was away gets no repair and no probe, so lost policies are looked for here.
+    async fn record_lost_policies(&self, expected: &[String]) {
+        let (holdfast, id) = (&self.holdfast, &self.id);
+        if self.caught_up || holdfast.ledger.journal(id, |journal| !journal.running || journal.gap_open) {
+            return;
+        }
+        let deployed = holdfast.plans.deployer.deployed(id);
+        // A clean exit takes the witness away.
+        let witness = DeployedKind::MutatingWebhookConfiguration.to_string();
+        let is_lost =
+            |name: &String| !name.starts_with(&witness) && deployed.iter().all(|address| address.to_string() != *name);
+        let is_bound = deployed.iter().any(|address| address.kind == DeployedKind::ValidatingAdmissionPolicyBinding);
+        if let Some(from) =
+            holdfast.heartbeat.last_run_ended().await.filter(|_| !is_bound || expected.iter().any(is_lost))
+        {
+            let cause = "its policies were deleted while Holdfast was not running".to_owned();
+            holdfast.ledger.record(id, &Actor::Holdfast, [PlanEvent::GapOpened { from, cause }]).await;
         }
     }
 

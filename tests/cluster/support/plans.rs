@@ -61,8 +61,10 @@ impl World {
     }
 
     pub async fn report_when(&self, id: &str, holds: impl Fn(&Value) -> bool) -> Value {
-        eventually("the report", async || when(self.json(&format!("/plans/{id}/report?format=json")).await, &holds))
-            .await
+        eventually("the report", async || {
+            when(self.get(&format!("/plans/{id}/report?format=json")).await.json().await.unwrap_or_default(), &holds)
+        })
+        .await
     }
 
     /// Newest first.
