@@ -13,7 +13,7 @@ pub fn StatusBanners(status: SystemStatus) -> impl IntoView {
     // While the whole cluster is out of reach, each part of it need not say so.
     let is_redundant = |kind| kind == NoticeKind::Unavailable && stale_since.is_some();
     notices.retain(|notice| notice.kind != NoticeKind::Absent && !is_redundant(notice.kind));
-    let unlisted = notices.len().saturating_sub(NOTICES_SHOWN);
+    let folded = notices.split_off(NOTICES_SHOWN.min(notices.len()));
     view! {
         {stale_since
             .map(|at| {
@@ -45,10 +45,16 @@ pub fn StatusBanners(status: SystemStatus) -> impl IntoView {
             .then(|| {
                 view! {
                     <Banner id="notices" tone=Tone::Warn title="Holdfast is working without part of the cluster">
-                        <ul>
-                            {notices.into_iter().take(NOTICES_SHOWN).map(notice).collect_view()}
-                            {(unlisted > 0).then(|| view! { <li>"and "{number(unlisted)}" more"</li> })}
-                        </ul>
+                        <ul>{notices.into_iter().map(notice).collect_view()}</ul>
+                        {(!folded.is_empty())
+                            .then(|| {
+                                view! {
+                                    <details>
+                                        <summary>{number(folded.len())}" more"</summary>
+                                        <ul>{folded.into_iter().map(notice).collect_view()}</ul>
+                                    </details>
+                                }
+                            })}
                     </Banner>
                 }
             })}

@@ -1,5 +1,6 @@
 //! Holdfast's namespace and its nine CRDs.
 
+use futures::{TryFutureExt, future::try_join_all};
 use holdfast_model::{
     FieldError,
     names::{FIELD_MANAGER, fingerprint, is_dns_label},
@@ -10,7 +11,7 @@ use k8s_openapi::{
 };
 use kube::{
     Api, Client, ResourceExt,
-    api::{ObjectMeta, Patch, PatchParams, PostParams},
+    api::{ListParams, ObjectMeta, Patch, PatchParams, PostParams},
     runtime::wait::{Condition, conditions::is_crd_established},
 };
 
@@ -24,44 +25,47 @@ pub async fn install(client: &Client, namespace: &str) -> Result<String, StartEr
     if !is_dns_label(namespace) {
         return Err(FieldError::new("--namespace", format!("{namespace:?} is not a namespace name")).into());
     }
-    let crds = own_crds().into_iter().map(|crd| async move {
-        let action = format!("install the CRD {} (an administrator can apply crds/)", crd.name_any());
-        ensure_crd(Api::all(client.clone()), crd).await.map_err(StartError::during(action))
-    });
     let uid = async {
         let action = format!("read or create the namespace {namespace}");
         ensure_namespace(Api::all(client.clone()), namespace).await.map_err(StartError::during(action))
     };
-    Ok(tokio::try_join!(biased; uid, futures::future::try_join_all(crds))?.0)
+    Ok(tokio::try_join!(biased; uid, ensure_crds(Api::all(client.clone())))?.0)
 }
 
 async fn ensure_namespace(api: Api<Namespace>, name: &str) -> Result<String> {
-    if answer(api.get_opt(name)).await?.is_none() {
-        let namespace = Namespace {
-            metadata: ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() },
-            ..Namespace::default()
-        };
-        match answer(api.create(&PostParams::default(), &namespace)).await {
-            Err(error) if error.api_code() != Some(409) => return Err(error),
-            _ => {}
-        }
-    }
-    Ok(answer(api.get(name)).await?.uid().unwrap_or_default())
+    let metadata = ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() };
+    let namespace = match answer(api.get_opt(name)).await? {
+        Some(existing) => existing,
+        None => match answer(api.create(&PostParams::default(), &Namespace { metadata, ..Namespace::default() })).await
+        {
+            Err(error) if error.api_code() == Some(409) => answer(api.get(name)).await?,
+            created => created?,
+        },
+    };
+    Ok(namespace.uid().unwrap_or_default())
 }
 
-async fn ensure_crd(api: Api<CustomResourceDefinition>, mut crd: CustomResourceDefinition) -> Result<()> {
-    let (name, wanted) = (crd.name_any(), fingerprint(&crd.spec));
-    let installed = match answer(api.get_metadata_opt(&name)).await {
+async fn ensure_crds(api: Api<CustomResourceDefinition>) -> Result<(), StartError> {
+    // From the API server's cache: a stale answer only causes a needless apply.
+    let installed = match answer(api.list_metadata(&ListParams::default().labels(FINGERPRINT).match_any())).await {
         // Someone else looks after the CRDs. If they have not, reading the resources will say so.
         Err(error) if error.api_code() == Some(403) => return Ok(()),
-        installed => installed?,
+        listed => listed.map_err(StartError::during("list the CRDs"))?,
     };
-    if installed.as_ref().is_some_and(|installed| installed.annotations().get(FINGERPRINT) == Some(&wanted)) {
-        return Ok(());
-    }
-    crd.annotations_mut().insert(FINGERPRINT.to_owned(), wanted);
+    let outdated = own_crds().into_iter().filter_map(|mut crd| {
+        let wanted = fingerprint(&crd.spec);
+        let is_current = installed.iter().any(|other| other.labels().get(FINGERPRINT) == Some(&wanted));
+        crd.labels_mut().insert(FINGERPRINT.to_owned(), wanted);
+        let action = format!("install the CRD {} (an administrator can apply crds/)", crd.name_any());
+        (!is_current).then(|| apply_crd(&api, crd).map_err(StartError::during(action)))
+    });
+    try_join_all(outdated).await.map(drop)
+}
+
+async fn apply_crd(api: &Api<CustomResourceDefinition>, crd: CustomResourceDefinition) -> Result<()> {
+    let name = crd.name_any();
     match answer(api.patch(&name, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(&crd))).await {
-        Err(error) if error.api_code() == Some(403) && installed.is_some() => return Ok(()),
+        Err(error) if error.api_code() == Some(403) && answer(api.get_metadata(&name)).await.is_ok() => return Ok(()),
         applied => applied?,
     };
     answer(async {

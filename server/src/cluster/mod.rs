@@ -1,5 +1,6 @@
 //! Reaching the API server.
 
+mod client;
 mod install;
 mod raw;
 mod secrets;
@@ -26,12 +27,10 @@ pub struct Connection {
 }
 
 pub async fn connect() -> Result<Connection, StartError> {
-    let mut config = Config::infer().await.map_err(|error| StartError::NoKubeconfig(Box::new(error)))?;
-    // Reconcilers and watches retry by themselves, and a person is better off with a prompt error.
-    config.default_retry = false;
+    let config = Config::infer().await.map_err(|error| StartError::NoKubeconfig(Box::new(error)))?;
     let url = config.cluster_url.clone();
     let unreachable = |cause| StartError::Unreachable { url: url.to_string(), cause };
-    let client = Client::try_from(config).map_err(|error| unreachable(error.into()))?;
+    let client = client::build(config).map_err(|error| unreachable(error.into()))?;
     let version = answer(client.apiserver_version()).await.map_err(unreachable)?.git_version;
     let is_local = matches!(url.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
     Ok(Connection { client, version, is_local, in_cluster: std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() })

@@ -37,7 +37,7 @@ pub struct Source {
     pub namespace: Option<String>,
     pub config: watcher::Config,
     pub metadata_only: bool,
-    /// Most clusters lack the kind, so its absence is not worth a notice.
+    /// Most installations lack the kind, or the right to it, so neither is worth a notice.
     pub optional: bool,
 }
 
@@ -122,7 +122,7 @@ impl Watch {
             if kind == NoticeKind::Absent {
                 self.sink.listed(&HashSet::new(), Instant::now());
             }
-            if kind != NoticeKind::Absent || !self.source.optional {
+            if kind == NoticeKind::Unavailable || !self.source.optional {
                 self.watcher.notices.raise(kind, &self.source.resource.kind, &detail);
             }
             self.state.send_replace(WatchState::Failing { kind, detail });
