@@ -5,12 +5,14 @@ pub mod declared;
 pub mod discovery;
 pub mod enforcement;
 mod field_error;
+pub mod history;
 pub mod ledger;
 pub mod names;
 pub mod paging;
 pub mod plans;
 pub mod report;
 pub mod resources;
+pub mod rollback;
 pub mod views;
 
 pub use field_error::FieldError;

@@ -65,12 +65,20 @@ impl Index {
         self.memberships.get(Topic::Named(reference).key())
     }
 
+    /// False while a change to the application waits for [`Self::settle`].
+    pub fn is_settled(&self, id: &str) -> bool {
+        !self.dirty.contains(id)
+    }
+
     pub fn overrides(&self) -> &Overrides {
         &self.overrides
     }
 
     pub fn upsert(&mut self, object: Object) {
-        if object.is_furniture() || self.object(&object.reference) == Some(&object) {
+        if let Some(known) = self.objects.get_mut(&object.reference) {
+            known.object.origin.clone_from(&object.origin);
+        }
+        if object.reference.is_furniture() || self.object(&object.reference) == Some(&object) {
             return;
         }
         self.remove(&object.reference);

@@ -87,6 +87,11 @@ impl ObjectRef {
     pub fn new(kind: Kind, namespace: impl Into<Arc<str>>, name: impl Into<Arc<str>>) -> Self {
         Self { kind, namespace: namespace.into(), name: name.into() }
     }
+
+    /// Kubernetes puts these in every namespace, so they say nothing about any application.
+    pub fn is_furniture(&self) -> bool {
+        matches!((self.kind, &*self.name), (Kind::ConfigMap, "kube-root-ca.crt") | (Kind::ServiceAccount, "default"))
+    }
 }
 
 impl fmt::Display for ObjectRef {

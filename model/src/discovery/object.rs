@@ -1,11 +1,12 @@
-//! A watched object, cut down to what grouping and health need.
+//! A watched object, cut down to what grouping, health and history need.
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, Kind, Labels, ObjectRef, Selector};
+use super::{Claim, Labels, ObjectRef, Selector};
+use crate::history::Manifest;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
@@ -16,6 +17,20 @@ pub struct Object {
     /// The latest write, other than to its status.
     pub changed_at: Option<Timestamp>,
     pub part: Part,
+    pub manifest: Manifest,
+    pub origin: Origin,
+}
+
+/// Which write made the object what it is. A change in this alone wakes nobody.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    /// The resourceVersion. Those of one kind are etcd revisions, so they are ordered.
+    pub version: u64,
+    pub is_deleting: bool,
+    /// The field manager that wrote last, other than to the status.
+    pub manager: Option<Box<str>>,
+    /// The field manager that set the replica count through `/scale`.
+    pub scaler: Option<Box<str>>,
 }
 
 /// The part that an object plays in an application.
@@ -73,13 +88,6 @@ impl Object {
         }
     }
 
-    /// Kubernetes puts these in every namespace, so they say nothing about any application.
-    pub fn is_furniture(&self) -> bool {
-        matches!(
-            (self.reference.kind, &*self.reference.name),
-            (Kind::ConfigMap, "kube-root-ca.crt") | (Kind::ServiceAccount, "default")
-        )
-    }
 }
 
 impl From<OwnerReference> for Owner {

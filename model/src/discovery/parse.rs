@@ -5,7 +5,8 @@ use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 use jiff::Timestamp;
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{Claim, Kind, Labels, Object, ObjectRef, Owner, Part, Rollout, Selector, Workload, pod::Condition};
+use super::{Claim, Kind, Labels, Object, ObjectRef, Origin, Owner, Part, Rollout, Selector, Workload, pod::Condition};
+use crate::history::Manifest;
 
 mod pod_spec;
 
@@ -26,6 +27,8 @@ pub(super) struct Metadata<'a> {
     pub owner_references: Vec<Owner>,
     #[serde(default)]
     generation: i64,
+    #[serde(default, borrow)]
+    resource_version: Cow<'a, str>,
     pub creation_timestamp: Option<Timestamp>,
     pub deletion_timestamp: Option<Timestamp>,
     #[serde(default, borrow)]
@@ -34,6 +37,8 @@ pub(super) struct Metadata<'a> {
 
 #[derive(Deserialize)]
 struct ManagedFields<'a> {
+    #[serde(default, borrow)]
+    manager: Cow<'a, str>,
     time: Option<Timestamp>,
     #[serde(default, borrow)]
     subresource: Cow<'a, str>,
@@ -185,8 +190,15 @@ fn read<Spec: Default + DeserializeOwned, Status: Default + DeserializeOwned>(
         _ => own_claim,
     };
     let writes = metadata.managed_fields.iter().filter(|entry| entry.subresource != "status");
-    let changed_at = writes.filter_map(|entry| entry.time).chain(metadata.creation_timestamp).max();
-    Ok(Object { reference, claim, owners: metadata.owner_references.into(), changed_at, part })
+    let changed_at = writes.clone().filter_map(|entry| entry.time).chain(metadata.creation_timestamp).max();
+    let origin = Origin {
+        version: metadata.resource_version.parse().unwrap_or_default(),
+        is_deleting: metadata.deletion_timestamp.is_some(),
+        scaler: writes.clone().find(|entry| entry.subresource == "scale").map(|entry| (*entry.manager).into()),
+        manager: writes.max_by_key(|entry| entry.time).map(|entry| (*entry.manager).into()),
+    };
+    let manifest = Manifest::parse(json)?;
+    Ok(Object { reference, claim, owners: metadata.owner_references.into(), changed_at, part, manifest, origin })
 }
 
 fn workload(

@@ -43,6 +43,10 @@ const CONTROLLER_ACCOUNTS: [&str; 29] = [
 const AUTOSCALERS: [&str; 2] =
     ["system:serviceaccount:kube-system:horizontal-pod-autoscaler", "system:kube-controller-manager"];
 
+pub fn is_autoscaler(username: &str) -> bool {
+    AUTOSCALERS.contains(&username)
+}
+
 /// Kubernetes' own controllers and nodes.
 pub(super) fn is_kubernetes() -> String {
     let accounts = CONTROLLER_ACCOUNTS.join("|");

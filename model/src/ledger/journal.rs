@@ -79,6 +79,12 @@ pub enum PlanEvent {
         from: Timestamp,
     },
     WitnessBack,
+    /// A change to a covered application took effect while the plan was in force.
+    ChangeLanded {
+        application_id: String,
+        generation: i64,
+        summary: String,
+    },
 }
 
 impl fmt::Display for PlanEvent {
@@ -112,6 +118,9 @@ impl fmt::Display for PlanEvent {
             Self::GapClosed => f.write_str("Protection proven again"),
             Self::WitnessLost { .. } => f.write_str("Attempts are not being recorded"),
             Self::WitnessBack => f.write_str("Attempts are being recorded again"),
+            Self::ChangeLanded { application_id, generation, summary } => {
+                write!(f, "A change landed in {application_id} (generation {generation}): {summary}")
+            }
         }
     }
 }

@@ -40,6 +40,7 @@ impl Report {
             periods("Not recording", &self.not_recording),
             events("Approvals", |event| matches!(event, Approved { .. } | Rejected { .. })),
             events("Exemptions", |event| matches!(event, ExemptionGranted { .. } | ExemptionRevoked { .. })),
+            events("Changes that landed", |event| matches!(event, ChangeLanded { .. })),
             Table {
                 title: "Attempts",
                 columns: &["First", "Last", "Count", "Who", "What", "Rule", "Outcome", "Seen by"],

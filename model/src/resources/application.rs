@@ -150,7 +150,8 @@ pub struct SnapshotEntry {
     pub path: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// To ask for one, add an entry with `targetGeneration` and `status: pending`. To abort it, set `status: aborted`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RollbackEntry {
     #[schemars(range(min = 1))]
@@ -164,11 +165,42 @@ pub struct RollbackEntry {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// Objects to remove or restore that would otherwise be left alone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub include: Vec<ObjectRef>,
+    /// Why it must pass a freeze. It goes into the plan's report.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 300))]
+    pub override_reason: Option<String>,
+    /// Given when it starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// The snapshot of the state before it. Rolling back to that undoes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undo_generation: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<RollbackProgress>,
+    /// What was left different from the snapshot, and why. Only the first 20 are listed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub left: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub completed_at: Option<Timestamp>,
+    /// How the application fared afterwards. It is `progressing` until that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health: Option<HealthStatus>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// Counted in objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RollbackProgress {
+    pub done: i32,
+    pub total: i32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RollbackStatus {
+    #[default]
     Pending,
     InProgress,
     Success,
@@ -176,7 +208,7 @@ pub enum RollbackStatus {
     Aborted,
 }
 
-/// The latest request to read the application afresh.
+/// The latest request to read the application afresh. To ask for one, set `phase: queued`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ForceSync {
@@ -185,6 +217,8 @@ pub struct ForceSync {
     pub requested_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub completed_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,0 +1,143 @@
+//! An application as the watches see it at one moment.
+
+use std::{
+    collections::{HashMap, HashSet},
+    hash::{BuildHasher, Hash},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use holdfast_model::{
+    access::Actor,
+    discovery::{Application, Kind, ObjectRef, Origin, api_resource},
+    history::{Action, Manifest, ObjectChange, REPLICAS, State, changes_between, distinct},
+    resources::HealthStatus,
+};
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use super::Keyring;
+use crate::{
+    Holdfast,
+    cluster::{Name, Raw, Sink, WatchState},
+};
+
+const SETTLING_PAUSE: Duration = Duration::from_millis(2);
+
+pub struct Capture {
+    /// Nothing when it has no workload left.
+    pub application: Option<Arc<Application>>,
+    members: Vec<(ObjectRef, Manifest, Origin)>,
+    /// What its workloads name that does not exist.
+    pub dangling: Vec<ObjectRef>,
+    pub fingerprint: u64,
+    /// The trail's.
+    pub sequence: u64,
+}
+
+impl Capture {
+    pub async fn take(holdfast: &Holdfast, id: &str) -> Self {
+        loop {
+            match Self::of_settled(holdfast, id) {
+                Some(capture) => return capture,
+                None => tokio::time::sleep(SETTLING_PAUSE).await,
+            }
+        }
+    }
+
+    fn of_settled(holdfast: &Holdfast, id: &str) -> Option<Self> {
+        let index = holdfast.discovery.index.read();
+        if !index.is_settled(id) {
+            return None;
+        }
+        let application = index.catalog().get(id).cloned();
+        let objects = application.iter().flat_map(|it| &it.resources).filter_map(|member| index.object(member));
+        let used = objects.clone().filter_map(|object| object.workload()).flat_map(|workload| &workload.uses);
+        let dangling = used.filter(|used| index.object(used).is_none()).cloned().collect();
+        let members: Vec<_> =
+            objects.map(|object| (object.reference.clone(), object.manifest.clone(), object.origin.clone())).collect();
+        let sequence = holdfast.discovery.trail.lock().sequence();
+        drop(index);
+        let fingerprint = fingerprint(holdfast, members.iter().map(|(object, manifest, _)| (object, manifest)));
+        Some(Self { application, members, dangling, fingerprint, sequence })
+    }
+
+    pub fn health(&self) -> HealthStatus {
+        self.application.as_ref().map_or(HealthStatus::Unknown, |application| application.health.status)
+    }
+
+    pub fn state(&self, keys: &Keyring) -> State {
+        self.members.iter().map(|(object, manifest, _)| (object.clone(), keys.sealed_tree(object, manifest))).collect()
+    }
+
+    /// Members that merely cannot be seen are carried over into `after`. With a workload among them, nothing can be
+    /// said about the application.
+    pub fn changes(&self, holdfast: &Holdfast, before: &State, after: &mut State) -> Option<Vec<ObjectChange>> {
+        let discovery = &holdfast.discovery;
+        let mut existing = HashSet::new();
+        let index = discovery.index.read();
+        for (object, tree) in before {
+            if index.object(object).is_some() {
+                existing.insert(object);
+            } else if discovery.may_exist(object.kind) && !discovery.is_gone(&index, object) {
+                if object.kind.is_workload() {
+                    return None;
+                }
+                after.extend(self.application.as_ref().map(|_| (object.clone(), tree.clone())));
+            }
+        }
+        drop(index);
+        Some(changes_between(before, after, |object| existing.contains(object)))
+    }
+
+    /// Who made the change since the trail's sequence was `since`. `unwatched` if it may be older than this run.
+    pub fn authors(&self, holdfast: &Holdfast, change: &ObjectChange, since: u64, unwatched: bool) -> Vec<Actor> {
+        let mut writers = holdfast.discovery.trail.lock().writers(&change.object, since, self.sequence);
+        // An object that joins or leaves need not have been written at all.
+        if writers.is_empty() && (unwatched || change.action == Action::Changed) {
+            writers.push(None);
+        }
+        let origin = self.members.iter().find(|(object, ..)| *object == change.object).map(|(.., origin)| origin);
+        let only_scaled = matches!(&change.fields[..], [field] if field.path == REPLICAS);
+        let manager = origin.and_then(|it| it.scaler.as_deref().filter(|_| only_scaled).or(it.manager.as_deref()));
+        let manager = manager.map(|manager| Actor::FieldManager(manager.to_owned()));
+        distinct(writers.into_iter().filter_map(|user| user.map(Actor::Kubernetes).or_else(|| manager.clone())))
+    }
+}
+
+fn fingerprint(holdfast: &Holdfast, members: impl Iterator<Item = impl Hash>) -> u64 {
+    holdfast.history.hasher.hash_one(members.collect::<Vec<_>>())
+}
+
+/// The labels and annotations of every namespace.
+#[derive(Default)]
+pub struct Namespaces(Mutex<HashMap<Arc<str>, Manifest>>);
+
+impl Namespaces {
+    pub async fn watch(self: &Arc<Self>, holdfast: &Holdfast) {
+        let (watch, mut state) =
+            holdfast.watcher.watch(api_resource("", "v1", "Namespace", "namespaces").into(), self.clone());
+        holdfast.spawn(watch);
+        WatchState::outcome(&mut state).await;
+    }
+
+    pub fn metadata(&self, name: &str) -> Option<Value> {
+        // A namespace has nothing allocated, like a ConfigMap.
+        Some(self.0.lock().get(name)?.tree(Kind::ConfigMap)["metadata"].take())
+    }
+}
+
+impl Sink for Namespaces {
+    fn apply(&self, object: Raw) -> serde_json::Result<Name> {
+        self.0.lock().insert(object.name().1, Manifest::parse(object.json)?);
+        Ok(object.name())
+    }
+
+    fn delete(&self, object: Raw) {
+        self.0.lock().remove(&object.name().1);
+    }
+
+    fn listed(&self, present: &HashSet<Name>, _started: Instant) {
+        self.0.lock().retain(|name, _| present.contains(&("".into(), name.clone())));
+    }
+}

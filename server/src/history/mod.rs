@@ -1,0 +1,234 @@
+//! Records each application's changes, snapshots and incidents in the blob store.
+//!
+//! History is made by comparison: the index against the last stored state. So a relist or a restart finds what was
+//! missed, and nothing is recorded twice.
+
+mod archive;
+mod capture;
+mod evidence;
+mod force_sync;
+mod freezes;
+mod keys;
+mod queries;
+mod recorder;
+mod salvage;
+mod session;
+mod timeline;
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    hash::{BuildHasher, RandomState},
+    sync::Arc,
+    time::Duration,
+};
+
+use futures::{StreamExt, stream};
+use holdfast_model::{
+    history::{Chronicle, Cycle, Extent},
+    names::fingerprint,
+    resources::HealthStatus,
+};
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::RwLock;
+use tokio::sync::{Mutex, MutexGuard, SetOnce};
+
+pub use self::{archive::Archive, keys::Keyring, session::Session};
+use self::{capture::Namespaces, recorder::Urgency};
+use crate::{Error, Holdfast, Result, blobs::Blobs, inbox::Fanout, now, queue::work_through};
+
+const CONCURRENT_APPLICATIONS: usize = 4;
+const LOCK_STRIPES: usize = 256;
+const RETRY: SignedDuration = SignedDuration::from_secs(2);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(24 * 3600);
+const CLOSING_PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct History {
+    pub archive: Archive,
+    /// The IDs of applications whose stored history has changed.
+    pub changes: Fanout<Arc<str>>,
+    /// Set once the ApplicationAsResource objects, which name the snapshots that rollbacks need, have been read.
+    pub resources_read: SetOnce<()>,
+    /// Set once every application has been compared with what is stored.
+    pub caught_up: SetOnce<()>,
+    keys: SetOnce<Keyring>,
+    namespaces: Arc<Namespaces>,
+    tracked: RwLock<HashMap<Arc<str>, Tracked>>,
+    turns: [Mutex<()>; LOCK_STRIPES],
+    hasher: RandomState,
+    started_at: Timestamp,
+}
+
+/// All that memory holds of one application's history.
+#[derive(Clone, Default)]
+struct Tracked {
+    summary: Option<Arc<Summary>>,
+    /// The fingerprint of the members as they are stored. Nothing until they have been compared in this run.
+    recorded: Option<u64>,
+    /// The trail's sequence at that point.
+    sequence: u64,
+    open: Option<OpenCycle>,
+    /// The application's health, and since when.
+    health: Option<(HealthStatus, Timestamp)>,
+    /// The chronicle has taken that health into account.
+    is_judged: bool,
+}
+
+#[derive(Clone)]
+struct OpenCycle {
+    cycle: Arc<Cycle>,
+    fingerprint: u64,
+    closes_at: Timestamp,
+}
+
+/// A stored chronicle in brief.
+pub struct Summary {
+    namespaces: Vec<Arc<str>>,
+    extent: Extent,
+    deleted_at: Option<Timestamp>,
+    pub has_snapshots: bool,
+    /// The fingerprint of the `changeLog` and `snapshots` that its resource should have.
+    pub listed: String,
+    /// The ID of the rollback that holds its cycle open.
+    pub rollback: Option<String>,
+}
+
+impl Summary {
+    fn of(chronicle: &Chronicle) -> Self {
+        Self {
+            namespaces: chronicle.namespaces.keys().cloned().collect(),
+            extent: chronicle.extent(),
+            deleted_at: chronicle.deleted_at,
+            has_snapshots: !chronicle.snapshots.is_empty(),
+            listed: fingerprint(&(chronicle.change_log(), chronicle.snapshot_list())),
+            rollback: chronicle.rollback.as_ref().map(|rollback| rollback.id.clone()),
+        }
+    }
+}
+
+impl History {
+    pub fn new(blobs: Blobs) -> Self {
+        Self {
+            archive: Archive::new(blobs),
+            changes: Fanout::default(),
+            resources_read: SetOnce::new(),
+            caught_up: SetOnce::new(),
+            keys: SetOnce::new(),
+            namespaces: Arc::default(),
+            tracked: RwLock::default(),
+            turns: std::array::from_fn(|_| Mutex::default()),
+            hasher: RandomState::new(),
+            started_at: now(),
+        }
+    }
+
+    pub fn summary(&self, id: &str) -> Option<Arc<Summary>> {
+        self.tracked.read().get(id)?.summary.clone()
+    }
+
+    pub fn ids(&self) -> Vec<Arc<str>> {
+        self.tracked.read().keys().cloned().collect()
+    }
+
+    pub fn keys(&self) -> Result<&Keyring> {
+        self.keys.get().ok_or(Error::NotReady)
+    }
+
+    /// As stored. An ID that has no history never reaches the blob store.
+    pub async fn chronicle(&self, id: &str) -> Result<Chronicle> {
+        let missing = || match self.caught_up.initialized() {
+            true => Error::not_found("history of the application", id),
+            false => Error::NotReady,
+        };
+        self.summary(id).ok_or_else(missing)?;
+        self.archive.chronicle(id).await?.ok_or_else(missing)
+    }
+
+    fn tracked(&self, id: &str) -> Tracked {
+        self.tracked.read().get(id).cloned().unwrap_or_default()
+    }
+
+    fn track(&self, id: &Arc<str>, tracked: Tracked) {
+        match tracked.summary.is_some() || tracked.open.is_some() {
+            true => self.tracked.write().insert(id.clone(), tracked),
+            false => self.tracked.write().remove(id),
+        };
+    }
+
+    async fn turn(&self, id: &str) -> MutexGuard<'_, ()> {
+        self.turns[self.hasher.hash_one(id) as usize % LOCK_STRIPES].lock().await
+    }
+}
+
+pub async fn run(holdfast: Holdfast) {
+    let (history, discovery) = (&holdfast.history, &holdfast.discovery);
+    discovery.ready().await;
+    let (changed, present) = {
+        let index = discovery.index.read();
+        (discovery.changes.subscribe(), index.catalog().ids().cloned().collect::<BTreeSet<_>>())
+    };
+    history.namespaces.watch(&holdfast).await;
+    history.resources_read.wait().await;
+    let (keys, stored) = loop {
+        let opened = tokio::try_join!(Keyring::load(&holdfast.secrets), history.archive.ids());
+        match holdfast.notices.track("Opening the history", opened) {
+            Some(opened) => break opened,
+            None => tokio::time::sleep(RETRY.unsigned_abs()).await,
+        }
+    };
+    let _ = history.keys.set(keys);
+
+    let upkeep = async {
+        let settings = holdfast.exporter.config.changes();
+        let mut ids: Vec<Arc<str>> = stored.union(&present).cloned().collect();
+        loop {
+            let limit = holdfast.max_snapshots();
+            changed.extend(attend_all(&holdfast, ids, Urgency::Sweep).await);
+            if history.caught_up.set(()).is_ok() {
+                history.changes.send_all(&present);
+            }
+            let limit_changes = async {
+                while holdfast.max_snapshots() == limit {
+                    settings.take().await;
+                }
+            };
+            let _ = tokio::time::timeout(SWEEP_INTERVAL, limit_changes).await;
+            ids = history.ids();
+        }
+    };
+    let recording = work_through(&changed, CONCURRENT_APPLICATIONS, |id| attend(&holdfast, id, Urgency::Routine));
+    tokio::join!(upkeep, recording, force_sync::run(&holdfast));
+}
+
+/// Stores the cycles that are still open. Their authors are known only to this run.
+pub async fn close_cycles(holdfast: &Holdfast) {
+    let mut ids = holdfast.history.ids();
+    ids.retain(|id| holdfast.history.tracked(id).open.is_some());
+    let _ = tokio::time::timeout(CLOSING_PATIENCE, attend_all(holdfast, ids, Urgency::Close)).await;
+}
+
+/// Returns those that need another look.
+async fn attend_all(holdfast: &Holdfast, ids: Vec<Arc<str>>, urgency: Urgency) -> Vec<Arc<str>> {
+    let passes = stream::iter(ids).map(|id| async move { attend(holdfast, id.clone(), urgency).await.map(|_| id) });
+    passes.buffer_unordered(CONCURRENT_APPLICATIONS).filter_map(std::future::ready).collect().await
+}
+
+/// Returns when to look again if nothing happens before.
+async fn attend(holdfast: &Holdfast, id: Arc<str>, urgency: Urgency) -> Option<Timestamp> {
+    match recorder::pass(holdfast, &id, urgency).await {
+        Ok(next) => next,
+        Err(error) => {
+            // One notice for all: a full disk fails every application alike.
+            let cause = error.to_string();
+            if holdfast.notices.list().iter().all(|notice| notice.subject != session::WRITING) {
+                holdfast.notices.track(session::WRITING, Err::<(), _>(cause));
+            }
+            Some(now() + RETRY)
+        }
+    }
+}
+
+impl Holdfast {
+    fn max_snapshots(&self) -> usize {
+        usize::try_from(self.config().spec.snapshots.max_per_app).unwrap_or(1)
+    }
+}

@@ -1,0 +1,113 @@
+//! Reading one application's history, and pinning its snapshots.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use holdfast_model::{
+    access::Caller,
+    history::{
+        Chronicle, Cycle, DeletedApplication, HistoryView, ObjectComparison, State, compare_states, masked_objects,
+    },
+    resources::{Area, Level},
+};
+use serde_json::Value;
+
+use super::{History, Session};
+use crate::{Error, Holdfast, Result};
+
+impl History {
+    /// With its credentials still sealed.
+    pub async fn snapshot(&self, chronicle: &Chronicle, generation: i64) -> Result<State> {
+        let snapshot = chronicle.snapshot(generation).ok_or_else(|| no_snapshot(chronicle, generation))?;
+        self.archive.state(&chronicle.id, &snapshot.stored.name).await
+    }
+}
+
+fn no_snapshot(chronicle: &Chronicle, generation: i64) -> Error {
+    let retained: Vec<String> = chronicle.snapshots.iter().map(|snapshot| snapshot.generation.to_string()).collect();
+    let retained = if retained.is_empty() { "none".to_owned() } else { retained.join(", ") };
+    Error::NoSnapshot { generation, retained }
+}
+
+impl Holdfast {
+    async fn chronicle_for(&self, caller: &Caller, id: &str) -> Result<Chronicle> {
+        caller.require(Area::Applications, Level::ReadOnly)?;
+        self.history.chronicle(id).await
+    }
+
+    /// It works for a deleted application too, and for one whose first cycle is still open.
+    pub async fn history(&self, caller: &Caller, id: &str) -> Result<HistoryView> {
+        let live_name = self.discovery.index.read().catalog().get(id).map(|application| application.name.clone());
+        let Chronicle { id, name, generation, deleted_at, incident, snapshots, .. } =
+            match (self.chronicle_for(caller, id).await, live_name) {
+                (Err(Error::NotFound { .. } | Error::NotReady), Some(name)) => {
+                    Chronicle { id: id.into(), name, ..Chronicle::default() }
+                }
+                (stored, _) => stored?,
+            };
+        let resource = self.exporter.applications.get(&id);
+        let (rollbacks, last_force_sync) =
+            resource.map(|it| (it.spec.rollbacks.clone(), it.spec.last_force_sync.clone())).unwrap_or_default();
+        Ok(HistoryView { id, name, generation, deleted_at, incident, snapshots, rollbacks, last_force_sync })
+    }
+
+    pub async fn change(&self, caller: &Caller, id: &str, generation: i64) -> Result<Arc<Cycle>> {
+        caller.require(Area::Applications, Level::ReadOnly)?;
+        if let Some(open) = self.history.tracked(id).open.filter(|open| open.cycle.generation == generation) {
+            return Ok(open.cycle);
+        }
+        let Chronicle { recent, segments, .. } = self.history.chronicle(id).await?;
+        let is_older = recent.first().is_some_and(|first| generation < first.generation);
+        let cycles = match segments.iter().rfind(|segment| is_older && segment.first_generation <= generation) {
+            Some(segment) => self.history.archive.segment(id, segment.first_generation).await?,
+            None => recent,
+        };
+        let found = cycles.into_iter().find(|cycle| cycle.generation == generation);
+        found.map(Arc::new).ok_or_else(|| Error::not_found("generation", &generation.to_string()))
+    }
+
+    /// Whole objects, with Secret values and credentials masked.
+    pub async fn snapshot(&self, caller: &Caller, id: &str, generation: i64) -> Result<Vec<Value>> {
+        let chronicle = self.chronicle_for(caller, id).await?;
+        Ok(masked_objects(self.history.snapshot(&chronicle, generation).await?))
+    }
+
+    pub async fn compare(&self, caller: &Caller, id: &str, from: i64, to: i64) -> Result<Vec<ObjectComparison>> {
+        let (chronicle, keys) = (self.chronicle_for(caller, id).await?, self.history.keys()?);
+        let read = async |generation| {
+            let mut state = self.history.snapshot(&chronicle, generation).await?;
+            // Without their key, sealed values can still be shown as masks.
+            state.iter_mut().for_each(|(object, tree)| *tree = keys.resealed(object, tree.clone()).unwrap_or(tree.take()));
+            Ok::<_, Error>(state)
+        };
+        Ok(compare_states(&read(from).await?, &read(to).await?))
+    }
+
+    /// Those that can be restored, latest first.
+    pub fn deleted_applications(&self, caller: &Caller) -> Result<Vec<DeletedApplication>> {
+        caller.require(Area::Applications, Level::ReadOnly)?;
+        let tracked = self.history.tracked.read();
+        let restorable = tracked.iter().filter_map(|(id, tracked)| {
+            let summary = tracked.summary.as_ref().filter(|summary| summary.has_snapshots)?;
+            Some(DeletedApplication { deleted_at: summary.deleted_at?, id: id.clone() })
+        });
+        let mut deleted: Vec<_> = restorable.collect();
+        deleted.sort_by_key(|application| Reverse(application.deleted_at));
+        Ok(deleted)
+    }
+
+    /// A pinned snapshot is kept whatever the retention says.
+    pub async fn pin_snapshot(&self, caller: &Caller, id: &str, generation: i64, pinned: bool) -> Result<()> {
+        caller.require(Area::Applications, Level::Contributor)?;
+        let (holdfast, id) = (self.clone(), self.history.chronicle(id).await?.id);
+        // A caller who hangs up must not cut a commit short.
+        let work = tokio::spawn(async move {
+            let mut session = Session::open(&holdfast, &id).await?;
+            let chronicle = &mut session.chronicle;
+            let position = chronicle.snapshots.iter().position(|snapshot| snapshot.generation == generation);
+            let position = position.ok_or_else(|| no_snapshot(chronicle, generation))?;
+            chronicle.snapshots[position].pinned = pinned;
+            session.commit().await.map(drop)
+        });
+        work.await?
+    }
+}

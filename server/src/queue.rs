@@ -1,0 +1,60 @@
+//! Works on many applications at once, and on each of them once at a time.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
+use jiff::Timestamp;
+
+use crate::{Holdfast, clock::sleep_until, inbox::Inbox, now};
+
+/// `work` returns when it wants to run again even if its ID does not arrive. Runs until it is dropped.
+pub async fn work_through<Work>(inbox: &Inbox<Arc<str>>, most_at_once: usize, work: impl Fn(Arc<str>) -> Work)
+where
+    Work: Future<Output = Option<Timestamp>>,
+{
+    let (mut waiting, mut busy) = (HashSet::<Arc<str>>::new(), HashSet::new());
+    let mut timers: HashMap<Arc<str>, Timestamp> = HashMap::new();
+    let mut running = FuturesUnordered::new();
+    loop {
+        let free: Vec<Arc<str>> = waiting.difference(&busy).take(most_at_once - busy.len()).cloned().collect();
+        for id in free {
+            waiting.remove(&id);
+            timers.remove(&id);
+            busy.insert(id.clone());
+            running.push(work(id.clone()).map(move |next| (id, next)));
+        }
+        let next_timer = timers.values().min().copied();
+        tokio::select! {
+            ids = inbox.take() => waiting.extend(ids),
+            Some((id, next)) = running.next() => {
+                busy.remove(&id);
+                timers.extend(next.map(|at| (id, at)));
+            }
+            () = sleep_until(next_timer) => {
+                let now = now();
+                waiting.extend(timers.extract_if(|_, at| *at <= now).map(|(id, _)| id));
+            }
+        }
+    }
+}
+
+impl Holdfast {
+    /// Has `work` look at every application now, and again whenever its resource or its history changes.
+    pub(crate) async fn work_through_resources<Work>(&self, most_at_once: usize, work: impl Fn(Arc<str>) -> Work)
+    where
+        Work: Future<Output = Option<Timestamp>>,
+    {
+        let (due, written) = (self.history.changes.subscribe(), self.exporter.applications.changes());
+        self.history.caught_up.wait().await;
+        due.extend(self.history.ids());
+        let forwarding = async {
+            loop {
+                due.extend(written.take().await.into_iter().map(Arc::from));
+            }
+        };
+        tokio::join!(forwarding, work_through(&due, most_at_once, work));
+    }
+}

@@ -1,0 +1,120 @@
+//! A rollback's reads and writes of the cluster.
+
+use holdfast_model::{
+    discovery::ObjectRef,
+    history::{MASK, with_identity},
+    names::FIELD_MANAGER,
+    rollback::{Obstacle, Step, Verb, replacement},
+};
+use k8s_openapi::api::core::v1::Namespace;
+use kube::{
+    Api, ResourceExt,
+    api::{DeleteParams, DynamicObject, ObjectMeta, PostParams, Preconditions},
+    core::Status,
+};
+use serde_json::Value;
+
+use crate::{Error, Holdfast, Result, cluster::answer};
+
+const PLAN_REFUSAL: &str = "Holdfast plan ";
+/// Masking anything shorter would garble messages.
+const SHORTEST_MASKED: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Manner {
+    DryRun,
+    ForReal,
+}
+
+/// Why a step was not carried out.
+pub enum Setback {
+    /// The object is no longer the version that the step was made for.
+    Outdated,
+    Refused(Obstacle),
+    Failed(Error),
+}
+
+impl Manner {
+    fn params(self) -> PostParams {
+        PostParams { dry_run: self == Self::DryRun, field_manager: Some(FIELD_MANAGER.to_owned()) }
+    }
+}
+
+fn api(holdfast: &Holdfast, object: &ObjectRef) -> Api<DynamicObject> {
+    Api::namespaced_with(holdfast.client.clone(), &object.namespace, &object.kind.api_resource())
+}
+
+pub async fn read(holdfast: &Holdfast, object: &ObjectRef) -> Result<Option<Value>> {
+    match answer(api(holdfast, object).get(&object.name)).await {
+        Err(error) if error.api_code() == Some(404) => Ok(None),
+        found => Ok(Some(serde_json::to_value(found?)?)),
+    }
+}
+
+pub async fn namespace_exists(holdfast: &Holdfast, name: &str) -> Result<bool> {
+    Ok(answer(Api::<Namespace>::all(holdfast.client.clone()).get_opt(name)).await?.is_some())
+}
+
+pub async fn create_namespace(holdfast: &Holdfast, name: &str, metadata: Option<&Value>, manner: Manner) -> Result<()> {
+    let metadata: ObjectMeta = metadata.filter(|it| it.is_object()).cloned().map(serde_json::from_value).transpose()?.unwrap_or_default();
+    let namespace = Namespace { metadata: ObjectMeta { name: Some(name.to_owned()), ..metadata }, ..Namespace::default() };
+    match answer(Api::<Namespace>::all(holdfast.client.clone()).create(&manner.params(), &namespace)).await {
+        Err(error) if error.api_code() != Some(409) => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// `live` is the object that the step was made for. Returns the resourceVersion that was written.
+pub async fn carry_out(
+    holdfast: &Holdfast,
+    step: &Step,
+    live: Option<&Value>,
+    manner: Manner,
+) -> Result<Option<u64>, Setback> {
+    let opened = holdfast.history.keys().and_then(|keys| keys.open(&step.object, step.wanted.clone()));
+    let (tree, credentials) = opened.map_err(Setback::Failed)?;
+    write(holdfast, step, tree, live, manner).await.map_err(|error| match &error {
+        Error::Cluster(kube::Error::Api(status)) => match status.code {
+            409 => Setback::Outdated,
+            404 if live.is_some() => Setback::Outdated,
+            _ => Setback::Refused(obstacle(holdfast, status, &credentials)),
+        },
+        _ => Setback::Failed(error),
+    })
+}
+
+async fn write(holdfast: &Holdfast, step: &Step, tree: Value, live: Option<&Value>, manner: Manner) -> Result<Option<u64>> {
+    let (api, object) = (api(holdfast, &step.object), &step.object);
+    let written = match live {
+        Some(live) if step.verb == Verb::Remove => {
+            let uid = live["metadata"]["uid"].as_str().map(str::to_owned);
+            let preconditions = Some(Preconditions { uid, resource_version: None });
+            let params = DeleteParams { dry_run: manner == Manner::DryRun, preconditions, ..DeleteParams::background() };
+            return answer(api.delete(&object.name, &params)).await.map(|_| None);
+        }
+        Some(live) => {
+            let whole = serde_json::from_value(replacement(object, tree, live))?;
+            answer(api.replace(&object.name, &manner.params(), &whole)).await?
+        }
+        None => answer(api.create(&manner.params(), &serde_json::from_value(with_identity(object, tree))?)).await?,
+    };
+    Ok(written.resource_version().and_then(|version| version.parse().ok()))
+}
+
+/// The API server quotes the values that it refuses, so those are left out.
+fn obstacle(holdfast: &Holdfast, status: &Status, credentials: &[String]) -> Obstacle {
+    if let Some(start) = status.message.find(PLAN_REFUSAL) {
+        let message = status.message[start..].trim().to_owned();
+        let plans = holdfast.plans.armed.list();
+        let links_to = |id: &&String| message.split_whitespace().any(|word| word.ends_with(&format!("/plans/{id}")));
+        let plan_id = plans.iter().map(|plan| &plan.summary.id).find(links_to).cloned();
+        return Obstacle { message, plan_id };
+    }
+    let causes = status.details.iter().flat_map(|details| &details.causes).filter(|cause| !cause.field.is_empty());
+    let causes: Vec<String> = causes
+        .map(|cause| format!("{}: {}", cause.field, cause.message.rsplit(": ").next().unwrap_or_default()))
+        .collect();
+    let message = if causes.is_empty() { status.message.trim().to_owned() } else { causes.join("; ") };
+    let long_enough = credentials.iter().filter(|credential| credential.len() >= SHORTEST_MASKED);
+    Obstacle { message: long_enough.fold(message, |message, credential| message.replace(credential, MASK)), plan_id: None }
+}

@@ -1,0 +1,126 @@
+//! Plans a rollback against a fresh read of the cluster, and tries every step as a dry run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use holdfast_model::{
+    FieldError,
+    discovery::{Kind, Object, ObjectRef},
+    history::{Chronicle, State},
+    rollback::{Choice, Live, Obstacle, RollbackPreview, Step, Verb, plan, unnoticed_conflict, warnings},
+};
+use serde_json::Value;
+
+use super::objects::{self, Manner, Setback};
+use crate::{Error, Holdfast, Result};
+
+const CONCURRENT_REQUESTS: usize = 8;
+/// Controllers write an object's status between a read and a write, most of all during a rollout.
+const MAX_ATTEMPTS: usize = 20;
+
+pub struct Rehearsal<'a> {
+    holdfast: &'a Holdfast,
+    pub chronicle: Chronicle,
+    pub preview: RollbackPreview,
+    target: State,
+    live: BTreeMap<ObjectRef, Live>,
+    ticked: Vec<ObjectRef>,
+}
+
+impl<'a> Rehearsal<'a> {
+    /// Fails for a snapshot that is unknown, damaged or sealed with a lost key. Changes nothing.
+    pub async fn hold(holdfast: &'a Holdfast, id: &str, generation: i64, ticked: &[ObjectRef]) -> Result<Self> {
+        let history = &holdfast.history;
+        let chronicle = history.chronicle(id).await?;
+        let mut target = history.snapshot(&chronicle, generation).await?;
+        for (object, tree) in &mut target {
+            *tree = history.keys()?.resealed(object, tree.take())?;
+        }
+        let namespaces: BTreeSet<_> = target.keys().map(|object| object.namespace.clone()).collect();
+        let mut missing_namespaces = Vec::new();
+        for namespace in namespaces {
+            if holdfast.excluded_namespaces().contains(&*namespace) {
+                return Err(FieldError::new("targetGeneration", format!("the namespace {namespace} is excluded")).into());
+            }
+            if !objects::namespace_exists(holdfast, &namespace).await? {
+                let metadata = chronicle.namespaces.get(&namespace);
+                objects::create_namespace(holdfast, &namespace, metadata, Manner::DryRun).await?;
+                missing_namespaces.push(namespace);
+            }
+        }
+
+        let application = holdfast.discovery.index.read().catalog().get(id).cloned();
+        let concerned: BTreeSet<ObjectRef> =
+            application.iter().flat_map(|it| &it.resources).chain(target.keys()).cloned().collect();
+        let reads = stream::iter(concerned).map(|object| async move {
+            let found = objects::read(holdfast, &object).await?;
+            found.map(|whole| Ok::<_, Error>((object.clone(), describe(holdfast, id, &object, &whole)?))).transpose()
+        });
+        let live: Vec<_> = reads.buffered(CONCURRENT_REQUESTS).try_collect().await?;
+        let live: BTreeMap<ObjectRef, Live> = live.into_iter().flatten().collect();
+
+        let (steps, warnings) = (plan(&target, &live, ticked), warnings(&target, &live));
+        let preview = RollbackPreview { target_generation: generation, missing_namespaces, steps: Vec::new(), warnings };
+        let mut rehearsal = Self { holdfast, chronicle, preview, target, live, ticked: ticked.to_vec() };
+        let trials = stream::iter(steps).map(|step| rehearsal.tried(step));
+        let steps = trials.buffered(CONCURRENT_REQUESTS).try_collect().await?;
+        rehearsal.preview.steps = steps;
+        Ok(rehearsal)
+    }
+
+    async fn tried(&self, step: Step) -> Result<Step> {
+        if step.choice == Choice::Never || self.preview.missing_namespaces.contains(&step.object.namespace) {
+            return Ok(step);
+        }
+        Ok(Step { obstacle: self.take(&step, Manner::DryRun).await?.err(), ..step })
+    }
+
+    /// Takes the step against the latest version of its object. Returns the resourceVersion that was written.
+    pub async fn take(&self, planned: &Step, manner: Manner) -> Result<Result<Option<u64>, Obstacle>> {
+        let refuse = |message: &str| Ok(Err(Obstacle { message: message.to_owned(), plan_id: None }));
+        let object = &planned.object;
+        for _ in 0..MAX_ATTEMPTS {
+            let whole = objects::read(self.holdfast, object).await?;
+            let Some(step) = self.replanned(object, whole.as_ref())? else { return Ok(Ok(None)) };
+            if let Some(whole) = whole.as_ref().filter(|_| step.verb == Verb::Update) {
+                if whole["metadata"].get("deletionTimestamp").is_some() {
+                    return refuse("it is being deleted; try again once it is gone");
+                }
+                if let Some(conflict) = unnoticed_conflict(&step.wanted, whole) {
+                    return refuse(conflict);
+                }
+            }
+            match objects::carry_out(self.holdfast, &step, whole.as_ref(), manner).await {
+                Ok(version) => return Ok(Ok(version)),
+                Err(Setback::Refused(obstacle)) => return Ok(Err(obstacle)),
+                Err(Setback::Failed(error)) => return Err(error),
+                Err(Setback::Outdated) => {}
+            }
+        }
+        refuse("something else keeps changing it")
+    }
+
+    /// The object's step as things stand now, since its replica count, for one, may have moved.
+    fn replanned(&self, object: &ObjectRef, whole: Option<&Value>) -> Result<Option<Step>> {
+        let matters = |other: &ObjectRef| other.kind == Kind::HorizontalPodAutoscaler;
+        let target = self.target.iter().filter(|(other, _)| *other == object || matters(other));
+        let live = self.live.iter().filter(|(other, _)| *other != object && matters(other));
+        let mut live: BTreeMap<_, _> = live.map(|(other, live)| (other.clone(), live.clone())).collect();
+        if let Some(whole) = whole {
+            live.insert(object.clone(), describe(self.holdfast, &self.chronicle.id, object, whole)?);
+        }
+        let steps = plan(&target.map(|(other, tree)| (other.clone(), tree.clone())).collect(), &live, &self.ticked);
+        Ok(steps.into_iter().find(|step| step.object == *object && step.choice != Choice::Never))
+    }
+}
+
+fn describe(holdfast: &Holdfast, id: &str, object: &ObjectRef, whole: &Value) -> Result<Live> {
+    let Object { manifest, owners, .. } = Object::parse(object.kind, &whole.to_string())?;
+    let tree = holdfast.history.keys()?.sealed_tree(object, &manifest);
+    let index = holdfast.discovery.index.read();
+    Ok(Live {
+        tree,
+        shared_with: index.applications_of(object).filter(|other| &***other != id).cloned().collect(),
+        controller: owners.into_iter().find(|owner| owner.controller).map(|owner| owner.kind),
+    })
+}
