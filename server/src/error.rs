@@ -34,6 +34,15 @@ pub enum Error {
     NotNow(#[from] Unavailable),
     #[error("the plan was changed after you opened it; reload to see how")]
     Outdated,
+    /// Why a rollback or a force sync cannot go on.
+    #[error("{0}")]
+    Refused(String),
+    #[error("generation {generation} has no snapshot; retained: {retained}")]
+    NoSnapshot { generation: i64, retained: String },
+    #[error("the stored blob {path} is damaged: {cause}")]
+    Damaged { path: String, cause: String },
+    #[error("{object} was encrypted with a key that the Secret {secret} no longer holds; put it back and restart")]
+    KeyLost { object: String, secret: &'static str },
     #[error("Holdfast is still reading the cluster; try again in a moment")]
     NotReady,
     #[error("{}", crate::cluster::describe(.0))]
@@ -63,13 +72,15 @@ impl Error {
             Self::Denied(_)
             | Self::NotNow(Unavailable::Denied(_) | Unavailable::OwnRequest)
             | Self::WrongOrigin { .. } => StatusCode::FORBIDDEN,
-            Self::NotFound { .. } => StatusCode::NOT_FOUND,
-            Self::NotNow(_) | Self::Outdated => StatusCode::CONFLICT,
+            Self::NotFound { .. } | Self::NoSnapshot { .. } => StatusCode::NOT_FOUND,
+            Self::NotNow(_) | Self::Outdated | Self::Refused(_) | Self::KeyLost { .. } => StatusCode::CONFLICT,
             Self::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Self::NotReady | Self::Cluster(_) | Self::Timeout(_) | Self::Storage(_) | Self::Session(_) => {
                 StatusCode::SERVICE_UNAVAILABLE
             }
-            Self::Encoding(_) | Self::Certificate(_) | Self::Interrupted(_) => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::Damaged { .. } | Self::Encoding(_) | Self::Certificate(_) | Self::Interrupted(_) => {
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
         }
     }
 

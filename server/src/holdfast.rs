@@ -21,10 +21,12 @@ use crate::{
     discovery::{self, Discovery},
     exporter::Exporter,
     heartbeat::{self, Heartbeat},
+    history::{self, History},
     inbox::Fanout,
     ledger::Ledger,
     notices::Notices,
     plans::{self, Plans},
+    rollback::{self, Rollbacks},
     settings,
     witness::{self, Witness},
 };
@@ -42,6 +44,7 @@ pub struct Options {
 #[strum(serialize_all = "lowercase")]
 pub enum Topic {
     Applications,
+    History,
     Plans,
     Violations,
     System,
@@ -59,6 +62,8 @@ pub struct Parts {
     pub(crate) secrets: Secrets,
     pub(crate) blobs: Blobs,
     pub(crate) discovery: Arc<Discovery>,
+    pub(crate) history: History,
+    pub(crate) rollbacks: Rollbacks,
     pub(crate) ledger: Ledger,
     pub(crate) plans: Plans,
     pub(crate) witness: Witness,
@@ -97,6 +102,8 @@ impl Holdfast {
             exporter: Exporter::new(&client, &options.namespace),
             secrets: Secrets::new(client.clone(), &options.namespace),
             discovery: Arc::default(),
+            history: History::new(blobs.clone()),
+            rollbacks: Rollbacks::default(),
             ledger: ledger.map_err(StartError::during("read the ledger"))?,
             plans: Plans::new(client.clone(), &options.namespace),
             witness: Witness::default(),
@@ -124,6 +131,8 @@ impl Holdfast {
         holdfast.spawn(heartbeat::run(holdfast.clone()));
         holdfast.spawn(witness::run(holdfast.clone(), listener));
         holdfast.spawn(plans::run(holdfast.clone()));
+        holdfast.spawn(history::run(holdfast.clone()));
+        holdfast.spawn(rollback::run(holdfast.clone()));
         holdfast.spawn(holdfast.with(|holdfast| async move { holdfast.ledger.keep().await }));
         tracing::info!(cluster = version, data = %folder.display(), "started");
         Ok(holdfast)
@@ -171,6 +180,7 @@ impl Holdfast {
 
     /// Plans stay in force.
     pub async fn stop(&self) {
+        history::close_cycles(self).await;
         let tasks = self.tasks.lock().take();
         if let Some(mut tasks) = tasks {
             tasks.shutdown().await;

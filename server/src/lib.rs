@@ -12,12 +12,15 @@ mod discovery;
 mod error;
 mod exporter;
 mod heartbeat;
+mod history;
 mod holdfast;
 pub mod http;
 mod inbox;
 mod ledger;
 mod notices;
 mod plans;
+mod queue;
+mod rollback;
 mod settings;
 mod witness;
 

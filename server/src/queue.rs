@@ -48,7 +48,7 @@ impl Holdfast {
         Work: Future<Output = Option<Timestamp>>,
     {
         let (due, written) = (self.history.changes.subscribe(), self.exporter.applications.changes());
-        self.history.caught_up.wait().await;
+        self.history.until_caught_up().await;
         due.extend(self.history.ids());
         let forwarding = async {
             loop {

@@ -87,7 +87,6 @@ impl Object {
             _ => None,
         }
     }
-
 }
 
 impl From<OwnerReference> for Owner {

@@ -16,7 +16,7 @@ mod templates;
 mod witness;
 
 pub use hearsay::*;
-pub use identities::{is_kubernetes_user, is_trusted, well_known_controllers};
+pub use identities::{is_autoscaler, is_kubernetes_user, is_trusted, well_known_controllers};
 pub use kinds::*;
 pub use rendered::*;
 pub use rules::{PROBE_PREFIX, RuleSet, probe_reply};

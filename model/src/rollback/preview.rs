@@ -60,7 +60,9 @@ pub fn warnings(target: &State, live: &BTreeMap<ObjectRef, Live>) -> Vec<String>
         ("Helm", &[HELM_NAME], "upgrade"),
     ];
     let tool = tools.into_iter().find(|(_, marks, _)| marks.iter().any(is_marked)).map(|(tool, _, run)| {
-        format!("{tool} manages this application. Its next {run} will undo the rollback, unless you fix the source too.")
+        format!(
+            "{tool} manages this application. Its next {run} will undo the rollback, unless you fix the source too."
+        )
     });
     let controlled = live.iter().filter(|(object, _)| object.kind.is_workload()).filter_map(|(object, live)| {
         Some(format!("{object} belongs to a {}, whose controller may undo the rollback.", live.controller.as_ref()?))

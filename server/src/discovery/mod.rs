@@ -8,10 +8,12 @@ mod sinks;
 use std::{
     collections::{BTreeSet, HashMap},
     sync::Arc,
+    time::{Duration, Instant},
 };
 
 use holdfast_model::{
     discovery::{Claim, Index, Kind, ObjectRef, Overrides, Signal, api_resource},
+    history::Trail,
     resources::ApplicationJoin,
     views::NoticeKind,
 };
@@ -33,13 +35,23 @@ use crate::{
 
 /// A page of these can be as many megabytes as it has objects.
 const BULKY_PAGE_SIZE: u32 = 250;
+pub const NOT_A_HELM_RELEASE: &str = "type!=helm.sh/release.v1";
+const LAG_PATIENCE: Duration = Duration::from_secs(5);
+const LAG_CHECK: Duration = Duration::from_millis(10);
+
+/// An object, and the resourceVersion that it has reached. Nothing for one that is gone.
+pub type Expectation = (ObjectRef, Option<u64>);
 
 #[derive(Default)]
 pub struct Discovery {
     pub index: RwLock<Index>,
     /// The IDs of applications that have changed or gone.
     pub changes: Fanout<Arc<str>>,
+    /// Who wrote what lately. Where both are held, the index is locked first.
+    pub trail: Mutex<Trail>,
     view: Mutex<View>,
+    relist_wanted: Notify,
+    listed: Notify,
     unsettled: Notify,
     ready: SetOnce<()>,
 }
@@ -77,6 +89,32 @@ impl Discovery {
             && !self.view.lock().excluded.contains(&*object.namespace)
     }
 
+    /// Waits a little for the index to meet the expectations, and returns an object for which it does not.
+    pub async fn laggard(&self, expected: &[Expectation]) -> Option<ObjectRef> {
+        let started = Instant::now();
+        let mut rest = expected.iter().peekable();
+        let is_met = |(object, version): &&Expectation| match (self.index.read().object(object), version) {
+            (Some(known), Some(version)) => known.origin.version >= *version,
+            (Some(known), None) => known.origin.is_deleting,
+            (None, version) => version.is_none(),
+        };
+        loop {
+            while rest.next_if(is_met).is_some() {}
+            let (object, _) = rest.peek()?;
+            if started.elapsed() > LAG_PATIENCE {
+                return Some(object.clone());
+            }
+            tokio::time::sleep(LAG_CHECK).await;
+        }
+    }
+
+    /// Starts every watch again, and returns once they have listed.
+    pub async fn relist(&self) {
+        let listed = self.listed.notified();
+        self.relist_wanted.notify_one();
+        listed.await;
+    }
+
     /// Changes the index, and has the applications brought up to date soon.
     fn edit(&self, change: impl FnOnce(&mut Index)) {
         change(&mut self.index.write());
@@ -89,17 +127,18 @@ pub async fn run(holdfast: Holdfast) {
     holdfast.spawn(releases::verify(holdfast.clone()));
     holdfast.spawn(export::run(holdfast.clone()));
     let (discovery, settings) = (&holdfast.discovery, holdfast.exporter.config.changes());
-    let mut watches = JoinSet::new();
+    let (mut watches, mut relist) = (JoinSet::new(), false);
     loop {
         let joins = joins(&holdfast.config().spec.joined_applications);
         discovery.edit(|index| index.set_overrides(Overrides { joins, ..index.overrides().clone() }));
         let excluded = holdfast.excluded_namespaces();
-        if excluded != discovery.view.lock().excluded {
+        if std::mem::take(&mut relist) || excluded != discovery.view.lock().excluded {
             watches.shutdown().await;
             // Nothing is settled until every kind is listed, so that no application is ever seen in part.
             for mut state in start_watches(&holdfast, excluded, &mut watches) {
                 WatchState::outcome(&mut state).await;
             }
+            discovery.listed.notify_waiters();
         }
         loop {
             let recheck = settle(&holdfast);
@@ -107,6 +146,10 @@ pub async fn run(holdfast: Holdfast) {
                 () = discovery.unsettled.notified() => {}
                 () = sleep_until(recheck) => {}
                 _ = settings.take() => break,
+                () = discovery.relist_wanted.notified() => {
+                    relist = true;
+                    break;
+                }
             }
         }
     }
@@ -133,15 +176,15 @@ fn start_watches(
     watches: &mut JoinSet<()>,
 ) -> Vec<watch::Receiver<WatchState>> {
     let outside: Vec<String> = excluded.iter().map(|namespace| format!("metadata.namespace!={namespace}")).collect();
-    let source = |resource, more_fields: &str| {
+    let source = |resource, more_fields: Option<&str>| {
         let mut source = Source::from(resource);
-        source.config.field_selector = Some(outside.join(",") + more_fields);
+        source.config.field_selector =
+            Some(outside.iter().map(String::as_str).chain(more_fields).collect::<Vec<_>>().join(","));
         source
     };
     let mut kinds = HashMap::new();
     for &kind in Kind::VARIANTS {
-        let mut source =
-            source(kind.api_resource(), if kind == Kind::Secret { ",type!=helm.sh/release.v1" } else { "" });
+        let mut source = source(kind.api_resource(), (kind == Kind::Secret).then_some(NOT_A_HELM_RELEASE));
         if matches!(kind, Kind::ConfigMap | Kind::Secret) {
             source.config.page_size = Some(BULKY_PAGE_SIZE);
         }
@@ -150,7 +193,7 @@ fn start_watches(
         watches.spawn(watch);
         kinds.insert(kind, state);
     }
-    let pods = source(api_resource("", "v1", "Pod", "pods"), "");
+    let pods = source(api_resource("", "v1", "Pod", "pods"), None);
     let (watch, pods) = holdfast.watcher.watch(pods, Arc::new(PodSink(holdfast.discovery.clone())));
     watches.spawn(watch);
     let states = kinds.values().cloned().chain([pods]).collect();

@@ -1,26 +1,43 @@
 use std::{collections::HashSet, sync::Arc, time::Instant};
 
-use holdfast_model::discovery::{Kind, Object, ObjectRef, Pod};
+use holdfast_model::discovery::{Index, Kind, Object, ObjectRef, Pod};
 
 use super::Discovery;
-use crate::cluster::{Name, Raw, Sink};
+use crate::{
+    cluster::{Name, Raw, Sink},
+    now,
+};
 
 pub struct ObjectSink {
     pub discovery: Arc<Discovery>,
     pub kind: Kind,
 }
 
+impl ObjectSink {
+    fn remove(&self, index: &mut Index, object: &ObjectRef) {
+        if let Some(last) = index.remove(object) {
+            self.discovery.trail.lock().note_deletion(&last, now());
+        }
+    }
+}
+
 impl Sink for ObjectSink {
     fn apply(&self, object: Raw) -> serde_json::Result<Name> {
         let object = Object::parse(self.kind, object.json)?;
         let name = (object.reference.namespace.clone(), object.reference.name.clone());
-        self.discovery.edit(|index| index.upsert(object));
+        self.discovery.edit(|index| {
+            // The first list is no news of a write.
+            if self.discovery.is_ready() {
+                self.discovery.trail.lock().note_write(index.object(&object.reference), &object, now());
+            }
+            index.upsert(object);
+        });
         Ok(name)
     }
 
     fn delete(&self, object: Raw) {
         let (namespace, name) = object.name();
-        self.discovery.edit(|index| drop(index.remove(&ObjectRef { kind: self.kind, namespace, name })));
+        self.discovery.edit(|index| self.remove(index, &ObjectRef { kind: self.kind, namespace, name }));
     }
 
     fn listed(&self, present: &HashSet<Name>, _started: Instant) {
@@ -30,7 +47,7 @@ impl Sink for ObjectSink {
                 .filter(|known| !present.contains(&(known.namespace.clone(), known.name.clone())))
                 .cloned()
                 .collect();
-            gone.iter().for_each(|object| drop(index.remove(object)));
+            gone.iter().for_each(|object| self.remove(index, object));
         });
     }
 }

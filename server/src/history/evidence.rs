@@ -50,7 +50,8 @@ pub async fn gather(holdfast: &Holdfast, id: &str) -> Vec<Evidence> {
             Err(error) => tracing::warn!(namespace, %error, "an incident goes without Events"),
         }
     }
-    let last_seen = |event: &Event| event.last_timestamp.as_ref().or(event.metadata.creation_timestamp.as_ref()).map(|at| at.0);
+    let last_seen =
+        |event: &Event| event.last_timestamp.as_ref().or(event.metadata.creation_timestamp.as_ref()).map(|at| at.0);
     events.retain(|event| {
         event.involved_object.name.as_deref().is_some_and(|name| involved.contains(name))
             && last_seen(event).is_some_and(|at| now() < at + EVENTS_MATTER_FOR)

@@ -93,7 +93,9 @@ async fn read_afresh(holdfast: &Holdfast, id: &str, namespaces: &[Arc<str>]) -> 
         for &kind in Kind::VARIANTS.iter().filter(|kind| holdfast.discovery.may_exist(**kind)) {
             let api = Api::<DynamicObject>::namespaced_with(holdfast.client.clone(), namespace, &kind.api_resource());
             let selector = (kind == Kind::Secret).then(|| NOT_A_HELM_RELEASE.to_owned());
-            for object in answer(api.list_metadata(&ListParams { field_selector: selector, ..ListParams::default() })).await? {
+            for object in
+                answer(api.list_metadata(&ListParams { field_selector: selector, ..ListParams::default() })).await?
+            {
                 let version = object.resource_version().and_then(|version| version.parse().ok());
                 found.push((ObjectRef::new(kind, namespace.clone(), object.name_any()), version));
             }

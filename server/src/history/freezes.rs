@@ -15,11 +15,14 @@ pub fn in_force(holdfast: &Holdfast, chronicle: &Chronicle, at: Timestamp) -> Ve
         let terms = journal.last_run_terms.as_ref()?;
         let covers = terms.scope.application_ids.iter().any(|id| **id == *chronicle.id)
             || terms.scope.namespaces.iter().any(|namespace| chronicle.namespaces.contains_key(namespace.as_str()));
-        (covers && journal.runs(now()).iter().any(|run| (run.start..=run.end).contains(&at))).then(|| terms.name.clone())
+        (covers && journal.runs(now()).iter().any(|run| (run.start..=run.end).contains(&at)))
+            .then(|| terms.name.clone())
     };
     let mut ids = holdfast.ledger.open_plans();
     ids.sort();
-    ids.into_iter().filter_map(|id| Some(Freeze { name: holdfast.ledger.journal(&id, name_if_covering)?, id })).collect()
+    ids.into_iter()
+        .filter_map(|id| Some(Freeze { name: holdfast.ledger.journal(&id, name_if_covering)?, id }))
+        .collect()
 }
 
 /// Puts each cycle into the journals of its freezes, unless it is there already.

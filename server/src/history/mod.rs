@@ -48,8 +48,8 @@ pub struct History {
     pub changes: Fanout<Arc<str>>,
     /// Set once the ApplicationAsResource objects, which name the snapshots that rollbacks need, have been read.
     pub resources_read: SetOnce<()>,
-    /// Set once every application has been compared with what is stored.
-    pub caught_up: SetOnce<()>,
+    /// Set once every application has been compared with what is stored, or the history has failed to open.
+    caught_up: SetOnce<()>,
     keys: SetOnce<Keyring>,
     namespaces: Arc<Namespaces>,
     tracked: RwLock<HashMap<Arc<str>, Tracked>>,
@@ -82,7 +82,8 @@ struct OpenCycle {
 
 /// A stored chronicle in brief.
 pub struct Summary {
-    namespaces: Vec<Arc<str>>,
+    pub name: Arc<str>,
+    pub namespaces: Vec<Arc<str>>,
     extent: Extent,
     deleted_at: Option<Timestamp>,
     pub has_snapshots: bool,
@@ -95,6 +96,7 @@ pub struct Summary {
 impl Summary {
     fn of(chronicle: &Chronicle) -> Self {
         Self {
+            name: chronicle.name.clone(),
             namespaces: chronicle.namespaces.keys().cloned().collect(),
             extent: chronicle.extent(),
             deleted_at: chronicle.deleted_at,
@@ -123,6 +125,14 @@ impl History {
 
     pub fn summary(&self, id: &str) -> Option<Arc<Summary>> {
         self.tracked.read().get(id)?.summary.clone()
+    }
+
+    pub fn is_catching_up(&self) -> bool {
+        !self.caught_up.initialized()
+    }
+
+    pub async fn until_caught_up(&self) {
+        self.caught_up.wait().await;
     }
 
     pub fn ids(&self) -> Vec<Arc<str>> {
@@ -170,10 +180,11 @@ pub async fn run(holdfast: Holdfast) {
     history.resources_read.wait().await;
     let (keys, stored) = loop {
         let opened = tokio::try_join!(Keyring::load(&holdfast.secrets), history.archive.ids());
-        match holdfast.notices.track("Opening the history", opened) {
-            Some(opened) => break opened,
-            None => tokio::time::sleep(RETRY.unsigned_abs()).await,
+        if let Some(opened) = holdfast.notices.track("Opening the history", opened) {
+            break opened;
         }
+        let _ = history.caught_up.set(());
+        tokio::time::sleep(RETRY.unsigned_abs()).await;
     };
     let _ = history.keys.set(keys);
 
@@ -183,9 +194,7 @@ pub async fn run(holdfast: Holdfast) {
         loop {
             let limit = holdfast.max_snapshots();
             changed.extend(attend_all(&holdfast, ids, Urgency::Sweep).await);
-            if history.caught_up.set(()).is_ok() {
-                history.changes.send_all(&present);
-            }
+            let _ = history.caught_up.set(());
             let limit_changes = async {
                 while holdfast.max_snapshots() == limit {
                     settings.take().await;
@@ -217,10 +226,9 @@ async fn attend(holdfast: &Holdfast, id: Arc<str>, urgency: Urgency) -> Option<T
     match recorder::pass(holdfast, &id, urgency).await {
         Ok(next) => next,
         Err(error) => {
-            // One notice for all: a full disk fails every application alike.
-            let cause = error.to_string();
+            // The first error stands for all: a full disk fails every application alike.
             if holdfast.notices.list().iter().all(|notice| notice.subject != session::WRITING) {
-                holdfast.notices.track(session::WRITING, Err::<(), _>(cause));
+                holdfast.notices.track(session::WRITING, Err::<(), _>(error));
             }
             Some(now() + RETRY)
         }

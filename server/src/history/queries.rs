@@ -76,7 +76,9 @@ impl Holdfast {
         let read = async |generation| {
             let mut state = self.history.snapshot(&chronicle, generation).await?;
             // Without their key, sealed values can still be shown as masks.
-            state.iter_mut().for_each(|(object, tree)| *tree = keys.resealed(object, tree.clone()).unwrap_or(tree.take()));
+            state
+                .iter_mut()
+                .for_each(|(object, tree)| *tree = keys.resealed(object, tree.clone()).unwrap_or(tree.take()));
             Ok::<_, Error>(state)
         };
         Ok(compare_states(&read(from).await?, &read(to).await?))

@@ -29,7 +29,8 @@ pub async fn pass(holdfast: &Holdfast, id: &Arc<str>, urgency: Urgency) -> Resul
         let capture = Capture::take(holdfast, id).await;
         let mut tracked = holdfast.history.tracked(id);
         tracked.observe(capture.health());
-        let is_known = tracked.open.as_ref().map(|open| open.fingerprint).or(tracked.recorded) == Some(capture.fingerprint);
+        let is_known =
+            tracked.open.as_ref().map(|open| open.fingerprint).or(tracked.recorded) == Some(capture.fingerprint);
         let due = tracked.due();
         if is_known && due.is_none_or(|due| now() < due) {
             holdfast.history.track(id, tracked);

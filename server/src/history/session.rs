@@ -149,7 +149,7 @@ impl<'a> Session<'a> {
         let opened_at = earlier.as_ref().map_or(now, |open| open.cycle.detected_at);
         let cycle = self.chronicle.next_cycle(opened_at, changes, capture.application.is_some());
         let mut cycle = Cycle { open: true, note: note.or(cycle.note), ..cycle };
-        let was_there_at_start = unwatched && !holdfast.history.caught_up.initialized();
+        let was_there_at_start = unwatched && holdfast.history.is_catching_up();
         if is_deliberate(cycle.class) && !(was_there_at_start && self.stored.is_none()) {
             let landed_at = if was_there_at_start { holdfast.history.started_at } else { opened_at };
             cycle.freezes = freezes::in_force(holdfast, &self.chronicle, landed_at);
@@ -182,7 +182,8 @@ impl<'a> Session<'a> {
         self.chronicle.prune(holdfast.max_snapshots(), &needed, now());
 
         let is_spent = self.chronicle.is_spent(now());
-        let is_changed = is_spent || (!self.chronicle.recent.is_empty() && self.stored.as_ref() != Some(&self.chronicle));
+        let is_changed =
+            is_spent || (!self.chronicle.recent.is_empty() && self.stored.as_ref() != Some(&self.chronicle));
         let known_up_to = self.stored.as_ref().map_or(0, |stored| stored.generation);
         let new: Vec<Cycle> = self.chronicle.recent.iter().filter(|it| it.generation > known_up_to).cloned().collect();
         if is_changed {

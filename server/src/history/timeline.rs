@@ -62,7 +62,9 @@ impl Holdfast {
                 Lead::Chronicle => self.history.chronicle(&id).await.map(|chronicle| {
                     for segment in &chronicle.segments {
                         let first_generation = segment.first_generation;
-                        let key = query.latest_in(&segment.extent).map(|at| (at, id.clone(), i64::MAX / 2 + first_generation));
+                        let key = query
+                            .latest_in(&segment.extent)
+                            .map(|at| (at, id.clone(), i64::MAX / 2 + first_generation));
                         search.leads.extend(key.map(|key| (key, Lead::Segment { first_generation })));
                     }
                     chronicle.recent

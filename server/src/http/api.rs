@@ -23,11 +23,12 @@ pub fn router() -> Router<Holdfast> {
         .route("/applications", get(applications))
         .route("/plans", get(plans))
         .route("/violations", get(violations))
+        .merge(super::history::router())
         .fallback(async |_: Caller, OriginalUri(uri): OriginalUri| Error::not_found("route", uri.path()))
 }
 
 /// A list's own filters and the paging that all lists share, both from the query string.
-struct Listing<Filters>(Filters, PageRequest);
+pub struct Listing<Filters>(pub Filters, pub PageRequest);
 
 impl<Filters: DeserializeOwned> FromRequestParts<Holdfast> for Listing<Filters> {
     type Rejection = Error;

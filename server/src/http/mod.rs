@@ -1,6 +1,7 @@
 //! The HTTP API and the probes, and the layers that every route gets.
 
 mod api;
+mod history;
 mod metrics;
 
 use axum::{

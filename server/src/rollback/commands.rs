@@ -11,7 +11,12 @@ use crate::{Error, Holdfast, Result, now};
 
 impl Holdfast {
     /// The differences from live, each tried as a server-side dry run.
-    pub async fn preview_rollback(&self, caller: &Caller, id: &str, request: &RollbackRequest) -> Result<RollbackPreview> {
+    pub async fn preview_rollback(
+        &self,
+        caller: &Caller,
+        id: &str,
+        request: &RollbackRequest,
+    ) -> Result<RollbackPreview> {
         caller.require(Area::Applications, Level::Contributor)?;
         Ok(Rehearsal::hold(self, id, request.target_generation, &request.include).await?.preview)
     }

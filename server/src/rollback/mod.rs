@@ -58,7 +58,9 @@ async fn report_health(holdfast: &Holdfast, id: &str, entry: &RollbackEntry) -> 
     let health = holdfast.discovery.index.read().catalog().get(id).map(|application| application.health.status);
     let verdict = match health.unwrap_or_default() {
         HealthStatus::Healthy => HealthStatus::Healthy,
-        _ if entry.completed_at.is_some_and(|at| now() < at + HEALTH_PATIENCE) => return Ok(Some(now() + HEALTH_CHECK)),
+        _ if entry.completed_at.is_some_and(|at| now() < at + HEALTH_PATIENCE) => {
+            return Ok(Some(now() + HEALTH_CHECK));
+        }
         HealthStatus::Progressing => HealthStatus::Degraded,
         other => other,
     };

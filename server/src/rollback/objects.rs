@@ -56,8 +56,10 @@ pub async fn namespace_exists(holdfast: &Holdfast, name: &str) -> Result<bool> {
 }
 
 pub async fn create_namespace(holdfast: &Holdfast, name: &str, metadata: Option<&Value>, manner: Manner) -> Result<()> {
-    let metadata: ObjectMeta = metadata.filter(|it| it.is_object()).cloned().map(serde_json::from_value).transpose()?.unwrap_or_default();
-    let namespace = Namespace { metadata: ObjectMeta { name: Some(name.to_owned()), ..metadata }, ..Namespace::default() };
+    let metadata: ObjectMeta =
+        metadata.filter(|it| it.is_object()).cloned().map(serde_json::from_value).transpose()?.unwrap_or_default();
+    let namespace =
+        Namespace { metadata: ObjectMeta { name: Some(name.to_owned()), ..metadata }, ..Namespace::default() };
     match answer(Api::<Namespace>::all(holdfast.client.clone()).create(&manner.params(), &namespace)).await {
         Err(error) if error.api_code() != Some(409) => Err(error),
         _ => Ok(()),
@@ -83,13 +85,20 @@ pub async fn carry_out(
     })
 }
 
-async fn write(holdfast: &Holdfast, step: &Step, tree: Value, live: Option<&Value>, manner: Manner) -> Result<Option<u64>> {
+async fn write(
+    holdfast: &Holdfast,
+    step: &Step,
+    tree: Value,
+    live: Option<&Value>,
+    manner: Manner,
+) -> Result<Option<u64>> {
     let (api, object) = (api(holdfast, &step.object), &step.object);
     let written = match live {
         Some(live) if step.verb == Verb::Remove => {
             let uid = live["metadata"]["uid"].as_str().map(str::to_owned);
             let preconditions = Some(Preconditions { uid, resource_version: None });
-            let params = DeleteParams { dry_run: manner == Manner::DryRun, preconditions, ..DeleteParams::background() };
+            let params =
+                DeleteParams { dry_run: manner == Manner::DryRun, preconditions, ..DeleteParams::background() };
             return answer(api.delete(&object.name, &params)).await.map(|_| None);
         }
         Some(live) => {
@@ -116,5 +125,8 @@ fn obstacle(holdfast: &Holdfast, status: &Status, credentials: &[String]) -> Obs
         .collect();
     let message = if causes.is_empty() { status.message.trim().to_owned() } else { causes.join("; ") };
     let long_enough = credentials.iter().filter(|credential| credential.len() >= SHORTEST_MASKED);
-    Obstacle { message: long_enough.fold(message, |message, credential| message.replace(credential, MASK)), plan_id: None }
+    Obstacle {
+        message: long_enough.fold(message, |message, credential| message.replace(credential, MASK)),
+        plan_id: None,
+    }
 }

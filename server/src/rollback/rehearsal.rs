@@ -40,7 +40,9 @@ impl<'a> Rehearsal<'a> {
         let mut missing_namespaces = Vec::new();
         for namespace in namespaces {
             if holdfast.excluded_namespaces().contains(&*namespace) {
-                return Err(FieldError::new("targetGeneration", format!("the namespace {namespace} is excluded")).into());
+                return Err(
+                    FieldError::new("targetGeneration", format!("the namespace {namespace} is excluded")).into()
+                );
             }
             if !objects::namespace_exists(holdfast, &namespace).await? {
                 let metadata = chronicle.namespaces.get(&namespace);
@@ -60,7 +62,8 @@ impl<'a> Rehearsal<'a> {
         let live: BTreeMap<ObjectRef, Live> = live.into_iter().flatten().collect();
 
         let (steps, warnings) = (plan(&target, &live, ticked), warnings(&target, &live));
-        let preview = RollbackPreview { target_generation: generation, missing_namespaces, steps: Vec::new(), warnings };
+        let preview =
+            RollbackPreview { target_generation: generation, missing_namespaces, steps: Vec::new(), warnings };
         let mut rehearsal = Self { holdfast, chronicle, preview, target, live, ticked: ticked.to_vec() };
         let trials = stream::iter(steps).map(|step| rehearsal.tried(step));
         let steps = trials.buffered(CONCURRENT_REQUESTS).try_collect().await?;

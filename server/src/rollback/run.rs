@@ -6,8 +6,8 @@ use holdfast_model::{
     access::Actor,
     history::Underway,
     names::FIELD_MANAGER,
-    rollback::Verb,
     resources::{ApplicationAsResource, HealthStatus, RollbackEntry, RollbackProgress, RollbackStatus},
+    rollback::Verb,
 };
 use jiff::SignedDuration;
 use kube::ResourceExt;
@@ -99,7 +99,8 @@ impl<'a> Run<'a> {
         for (step, done) in rehearsal.preview.taken().zip(done_before + 1..) {
             self.check_wanted()?;
             let version = rehearsal.take(step, Manner::ForReal).await?;
-            let version = version.map_err(|obstacle| Error::Refused(format!("{}: {}", step.object, obstacle.message)))?;
+            let version =
+                version.map_err(|obstacle| Error::Refused(format!("{}: {}", step.object, obstacle.message)))?;
             if version.is_some() || step.verb == Verb::Remove {
                 self.written.push((step.object.clone(), version));
             }

@@ -3,6 +3,7 @@
 mod attempts;
 mod authors;
 mod identity;
+mod members;
 mod review;
 mod server;
 

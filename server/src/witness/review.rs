@@ -36,6 +36,8 @@ struct KindName {
 
 #[derive(Deserialize)]
 pub struct ResourceName {
+    #[serde(default)]
+    pub group: String,
     pub resource: String,
 }
 

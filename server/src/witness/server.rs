@@ -20,7 +20,7 @@ use serde_json::json;
 use tokio::{net::TcpListener, sync::watch};
 use url::Url;
 
-use super::{attempts, identity::Serving, review::Review};
+use super::{attempts, identity::Serving, members, review::Review};
 use crate::{Holdfast, Options, StartError, now};
 
 /// A review holds an object twice, and the API server takes objects of up to 3 MiB.
@@ -94,6 +94,7 @@ async fn receive(
         Hook::Write => {
             attempts::went_on(&holdfast, &request);
             holdfast.witness.note_author(&request);
+            members::announce(&holdfast, &request);
         }
     }
     let response = json!({ "uid": request.uid, "allowed": true });
