@@ -1,5 +1,6 @@
 //! Each test gets a Holdfast and a namespace of its own.
 
+mod history;
 mod plans;
 mod projects;
 
@@ -10,6 +11,7 @@ use std::{
 
 use holdfast_sandbox::{Cluster, Holdfast, Kubectl};
 use kube::Client;
+pub use history::*;
 pub use plans::*;
 use serde_json::{Value, json};
 
