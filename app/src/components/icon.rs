@@ -34,6 +34,7 @@ pub enum Glyph {
     Sliders,
     Snowflake,
     Turning,
+    Undo,
 }
 
 macro_rules! circled {
@@ -84,6 +85,7 @@ impl Glyph {
                 "M8 1.5v13M2.4 4.75l11.2 6.5M2.4 11.25l11.2-6.5M6.25 2 8 3.75 9.75 2M6.25 14 8 12.25 9.75 14"
             }
             Self::Turning => "M13.5 8a5.5 5.5 0 1 1-1.75-4M12.25 1.5v3h-3",
+            Self::Undo => "M5.5 2.75 2.5 5.75l3 3M2.75 5.75H10a3.75 3.75 0 0 1 0 7.5H6",
         }
     }
 }

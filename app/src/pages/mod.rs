@@ -1,6 +1,7 @@
 //! One module per noun, one file per page. A noun's `parts` are what other pages show of it.
 
 mod applications;
+mod history;
 mod overview;
 mod plans;
 mod settings;
@@ -17,6 +18,7 @@ pub fn routes() -> Router<Holdfast> {
     Router::new()
         .route("/", get(overview::page))
         .merge(applications::routes())
+        .merge(history::routes())
         .merge(plans::routes())
         .merge(violations::routes())
         .merge(settings::routes())

@@ -3,6 +3,7 @@
 use axum::response::Response;
 use holdfast_model::{
     discovery::{ApplicationQuery, ApplicationSort},
+    history::{ChangeQuery, Timeline},
     ledger::ViolationQuery,
     paging::PageRequest,
     resources::{HealthStatus, Phase},
@@ -14,6 +15,7 @@ use strum::VariantArray;
 
 use super::{
     applications::parts::{AbsentKinds, ApplicationItem, no_applications},
+    history::parts::cycle_list,
     plans::parts::{PlanItem, new_plan_button},
     violations::{Period, chart, parts::ViolationItem},
 };
@@ -27,7 +29,8 @@ use crate::{
 const ITEMS: usize = 5;
 
 pub async fn page(visit: Visit) -> Response {
-    visit.show(Some(Section::Overview), &[Topic::Applications, Topic::Plans, Topic::Violations], || {
+    let latest = visit.holdfast.timeline(&visit.caller, &ChangeQuery::default(), &PageRequest::first(ITEMS)).await;
+    visit.show(Some(Section::Overview), &[Topic::Applications, Topic::History, Topic::Plans, Topic::Violations], || {
         let status = visit.holdfast.status(&visit.caller);
         let counts = visit.holdfast.application_counts(&visit.caller).ok();
         let extent = counts.as_ref().map(|counts| {
@@ -35,8 +38,8 @@ pub async fn page(visit: Visit) -> Response {
         });
         let summary = format!("{}Kubernetes {}", extent.unwrap_or_default(), status.cluster_version).into_any();
         let new_plan = new_plan_button(&visit);
-        let [broken, frozen, changed, attempts] =
-            [broken, frozen, changed, attempts].map(|part| or_failure(part(&visit)));
+        let [broken, frozen, attempts] = [broken, frozen, attempts].map(|part| or_failure(part(&visit)));
+        let changed = or_failure(latest.map(changed).map_err(Into::into));
         let body = view! {
             <PageHeader title="Overview" summary>
                 {new_plan}
@@ -49,7 +52,7 @@ pub async fn page(visit: Visit) -> Response {
                 <Card id="frozen" title="Freezes" aside=see_all("All plans", "/plans")>
                     {frozen}
                 </Card>
-                <Card id="changed" title="Changed last" aside=see_all("All by change", "/applications?sort=changed")>
+                <Card id="changed" title="Changed last" aside=see_all("All changes", "/changes")>
                     {changed}
                 </Card>
                 <Card id="attempts" title="Recent violations" aside=see_all("All violations", "/violations")>
@@ -88,13 +91,9 @@ fn health_tiles(counts: ApplicationCounts) -> impl IntoView {
     }
 }
 
-fn first_applications(visit: &Visit, sort: ApplicationSort) -> Result<Vec<ApplicationRow>> {
-    let query = ApplicationQuery { sort, ..ApplicationQuery::default() };
-    Ok(visit.holdfast.applications(&visit.caller, &query, &PageRequest::first(ITEMS))?.items)
-}
-
 fn broken(visit: &Visit) -> Result<AnyView> {
-    let mut rows = first_applications(visit, ApplicationSort::Health)?;
+    let query = ApplicationQuery { sort: ApplicationSort::Health, ..ApplicationQuery::default() };
+    let mut rows = visit.holdfast.applications(&visit.caller, &query, &PageRequest::first(ITEMS))?.items;
     if rows.is_empty() {
         return Ok(no_applications(visit));
     }
@@ -127,22 +126,12 @@ fn frozen(visit: &Visit) -> Result<AnyView> {
         .into_any())
 }
 
-fn changed(visit: &Visit) -> Result<AnyView> {
-    let rows = first_applications(visit, ApplicationSort::Changed)?;
-    if rows.is_empty() {
-        let detail = "The latest writes to applications show here.";
-        return Ok(view! { <Empty glyph=Glyph::Clock title="No changes yet" detail /> }.into_any());
+fn changed(Timeline { items, .. }: Timeline) -> AnyView {
+    if items.is_empty() {
+        let detail = "The latest changes to applications show here.";
+        return view! { <Empty glyph=Glyph::Clock title="No changes yet" detail /> }.into_any();
     }
-    let item = |ApplicationRow { application, .. }| {
-        let (at, health) = (application.changed_at, application.health.status.look().label);
-        let detail = Some(format!("{health} · {}", counted(application.resources.len(), "resource")));
-        view! {
-            <ApplicationItem application detail>
-                <span class="text-muted">{at.map(|at| view! { <Ago at /> })}</span>
-            </ApplicationItem>
-        }
-    };
-    Ok(view! { <ul class="items">{rows.into_iter().map(item).collect_view()}</ul> }.into_any())
+    cycle_list(items, true)
 }
 
 fn attempts(visit: &Visit) -> Result<AnyView> {

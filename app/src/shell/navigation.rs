@@ -8,6 +8,7 @@ use crate::components::*;
 pub enum Section {
     Overview,
     Applications,
+    Changes,
     Plans,
     Violations,
     Settings,
@@ -18,6 +19,7 @@ impl Section {
         match self {
             Self::Overview => ("/", Glyph::Pulse),
             Self::Applications => ("/applications", Glyph::Cube),
+            Self::Changes => ("/changes", Glyph::Clock),
             Self::Plans => ("/plans", Glyph::Snowflake),
             Self::Violations => ("/violations", Glyph::Ban),
             Self::Settings => ("/settings", Glyph::Sliders),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use holdfast_model::resources::{HealthStatus, RollbackEntry, RollbackStatus};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Holdfast, Result, now};
+use crate::{Holdfast, Result, Topic, now};
 
 const CONCURRENT_ROLLBACKS: usize = 8;
 const RETRY: SignedDuration = SignedDuration::from_secs(2);
@@ -31,7 +31,19 @@ pub async fn run(holdfast: Holdfast) {
         let outcome = attend(holdfast, &id).await;
         holdfast.notices.track(&format!("Rollback of {id}"), outcome).unwrap_or(Some(now() + RETRY))
     };
-    holdfast.work_through_resources(CONCURRENT_ROLLBACKS, work).await;
+    tokio::join!(holdfast.work_through_resources(CONCURRENT_ROLLBACKS, work), announce_progress(holdfast));
+}
+
+/// Pages read rollbacks and force syncs from the resources.
+async fn announce_progress(holdfast: &Holdfast) {
+    let store = &holdfast.exporter.applications;
+    let written = store.changes();
+    loop {
+        let mut resources = written.take().await.into_iter().filter_map(|name| store.get(&name));
+        if resources.any(|it| !it.spec.rollbacks.is_empty() || it.spec.last_force_sync.is_some()) {
+            holdfast.topics.send(Topic::History);
+        }
+    }
 }
 
 /// Returns when to look again if nothing happens before.

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use axum::{extract::Path, response::Response};
+use axum::{extract::Path, response::{IntoResponse, Redirect, Response}};
 use holdfast_model::{
     discovery::Application,
     resources::{Area, Level, Phase},
@@ -12,7 +12,7 @@ use leptos::prelude::*;
 use super::{graph, members, parts::readiness};
 use crate::{
     components::*,
-    pages::plans::parts::PlanItem,
+    pages::{history::{incident, parts::{application_tabs, history_path}, rollbacks}, plans::parts::PlanItem},
     shell::{Screen, Section},
     web::{Location, Visit},
 };
@@ -20,11 +20,20 @@ use crate::{
 const PLANS_SHOWN: usize = 10;
 
 pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
-    visit.show(Some(Section::Applications), &[Topic::Applications, Topic::Plans], || {
-        let ApplicationDetail { application, graph, plans } = visit.holdfast.application(&visit.caller, &id)?;
-        let (look, reason) = (application.health.status.look(), application.health.reason.clone());
+    let history = visit.holdfast.history(&visit.caller, &id).await.ok();
+    let detail = visit.holdfast.application(&visit.caller, &id);
+    if detail.is_err() && history.as_ref().is_some_and(|history| history.deleted_at.is_some()) {
+        return Redirect::to(&history_path(&id)).into_response();
+    }
+    visit.show(Some(Section::Applications), &[Topic::Applications, Topic::History, Topic::Plans], || {
+        let ApplicationDetail { application, graph, plans } = detail?;
+        let incident = history.as_ref().and_then(|history| incident::current(&visit, history));
+        let look = application.health.status.look();
+        let reason = application.health.reason.clone().filter(|_| incident.is_none());
         let body = view! {
             {header(&visit, &application)}
+            {history.as_ref().and_then(|history| rollbacks::latest(&visit, history))}
+            {incident}
             {reason
                 .map(|reason| {
                     view! {
@@ -46,6 +55,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
 fn header(visit: &Visit, application: &Application) -> AnyView {
     let press = Press::Visit(Location::at("/plans/new").with("application", &application.id).href());
     let refusal = visit.lacks(Area::Plans, Level::Contributor);
+    let tabs = application_tabs(&application.id);
     let summary = view! {
         <Badge look=application.health.status.look() />
         <code>{application.id.clone()}</code>
@@ -53,6 +63,7 @@ fn header(visit: &Visit, application: &Application) -> AnyView {
     .into_any();
     view! {
         <PageHeader title=&*application.name parent=("Applications", "/applications") summary>
+            {tabs}
             <Button label="Freeze" glyph=Glyph::Snowflake emphasis=Emphasis::Primary press refusal />
         </PageHeader>
     }

@@ -1,0 +1,156 @@
+//! What a rollback would do, and the form that starts it.
+
+use axum::{extract::Path, response::Response};
+use holdfast_model::{
+    resources::{Area, Level},
+    rollback::{Choice as Taking, RollbackPreview, RollbackRequest, Step, Verb},
+};
+use leptos::{prelude::*, server_fn::ServerFn};
+use serde::Deserialize;
+
+use super::{
+    actions::{RollBack, tick_value},
+    parts::{ObjectName, field_list, history_link, history_path},
+};
+use crate::{
+    components::*,
+    shell::{Screen, Section},
+    text::{capitalized, counted},
+    web::{Result, Visit},
+};
+
+#[derive(Deserialize)]
+struct Target {
+    to: i64,
+}
+
+pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
+    let preview: Result<_> = async {
+        let Target { to } = visit.location.parse()?;
+        let request = RollbackRequest { target_generation: to, ..RollbackRequest::default() };
+        Ok(visit.holdfast.preview_rollback(&visit.caller, &id, &request).await?)
+    }
+    .await;
+    // It follows no topic: every rendering is a dry run.
+    visit.show(Some(Section::Applications), &[], || {
+        let preview = preview?;
+        let title = format!("Roll back to generation {}", preview.target_generation);
+        let (banners, confirmation) = (banners(&preview), confirmation(&visit, &id, &preview));
+        let (taken, left): (Vec<_>, Vec<_>) = preview.steps.into_iter().partition(Step::is_taken);
+        let (taken, left) = (steps("taken", "Will be restored", taken), steps("left", "Left alone", left));
+        let body = view! {
+            <PageHeader title=title.clone() summary=history_link(&id) />
+            {banners}
+            <Form action=RollBack::PATH class="form grid-cols-1">
+                {taken}
+                {left}
+                {confirmation}
+            </Form>
+        };
+        Ok(Screen::new(title, body))
+    })
+}
+
+fn banners(preview: &RollbackPreview) -> AnyView {
+    let (tone, title, detail) = match (preview.refusal(true), preview.refusal(false), preview.taken().count()) {
+        (Some(refusal), ..) => (Tone::Bad, "The dry run failed, so nothing will be changed".to_owned(), refusal),
+        (None, Some(refusal), _) => (Tone::Ice, "A freeze refuses this rollback".to_owned(), refusal),
+        (.., 0) => (Tone::Neutral, "Nothing to restore".to_owned(), "The live objects match, or are left alone.".to_owned()),
+        (.., count) if preview.missing_namespaces.is_empty() => {
+            let detail = "A snapshot is taken first, so this can be undone.".to_owned();
+            (Tone::Good, format!("The dry run passed for {}", counted(count, "resource")), detail)
+        }
+        _ => {
+            let title = format!("The namespace {} will be created first", preview.missing_namespaces.join(", "));
+            (Tone::Accent, title, "What goes into it gets its dry run then.".to_owned())
+        }
+    };
+    let warnings = preview.warnings.iter().cloned().map(|warning| view! { <p>{warning}</p> }).collect_view();
+    let warnings = (!preview.warnings.is_empty()).then(|| {
+        view! {
+            <Banner id="warnings" tone=Tone::Warn title="It may not last">
+                {warnings}
+            </Banner>
+        }
+    });
+    view! {
+        <Banner id="verdict" tone title>
+            {detail}
+        </Banner>
+        {warnings}
+    }
+    .into_any()
+}
+
+fn steps(id: &'static str, title: &'static str, steps: Vec<Step>) -> Option<AnyView> {
+    (!steps.is_empty()).then(|| {
+        view! {
+            <Card id title>
+                <ul class="objects">{steps.into_iter().map(step).collect_view()}</ul>
+            </Card>
+        }
+        .into_any()
+    })
+}
+
+fn step(Step { object, verb, choice, note, fields, obstacle, .. }: Step) -> AnyView {
+    let verb = match verb {
+        Verb::Create => "Create again",
+        Verb::Update => "Restore",
+        Verb::Remove => "Remove",
+    };
+    let action = match choice {
+        Taking::Always => view! { <span class="text-muted">{verb}</span> }.into_any(),
+        Taking::Never => ().into_any(),
+        Taking::Ticked | Taking::Unticked => {
+            let label = format!("{verb} {}", object.name);
+            view! { <Choice name="include[]" value=tick_value(&object) checked=choice == Taking::Ticked label /> }.into_any()
+        }
+    };
+    let refusal = obstacle.map(|it| it.plan_id.map_or(capitalized(it.message), |id| format!("Refused by the plan {id}")));
+    view! {
+        <li id=format!("step-{}", tick_value(&object))>
+            <header>
+                <ObjectName object=object.clone() />
+                {action}
+            </header>
+            {note.map(|note| view! { <p class="text-muted">{note}</p> })}
+            {refusal.map(|refusal| view! { <p class="text-bad">{refusal}</p> })}
+            {field_list(fields)}
+        </li>
+    }
+    .into_any()
+}
+
+fn confirmation(visit: &Visit, id: &str, preview: &RollbackPreview) -> AnyView {
+    let may_be_frozen = !preview.missing_namespaces.is_empty()
+        || preview.steps.iter().any(|step| step.obstacle.as_ref().is_some_and(|obstacle| obstacle.plan_id.is_some()));
+    let no_owner = visit.lacks(Area::Plans, Level::Owner);
+    let override_field = (may_be_frozen && no_owner.is_none()).then(|| {
+        let hint = "Needed only to pass a freeze. It goes into the plan’s report, with your name.";
+        view! {
+            <Field label="Reason to override the freeze" path="overrideReason" hint>
+                <Input name="override_reason" />
+            </Field>
+        }
+    });
+    let refusal = match preview.refusal(true) {
+        Some(_) => Some("The dry run failed".to_owned()),
+        None => preview.refusal(false).and(no_owner).map(|_| "Only an Owner can override a freeze".to_owned()),
+    };
+    view! {
+        <div id="confirm" class="card form p-4">
+            <Hidden name="id" value=id />
+            <Hidden name="generation" value=preview.target_generation.to_string() />
+            <Field label="Reason" path="reason" hint="Optional. It is kept in the history.">
+                <Input name="reason" />
+            </Field>
+            {override_field}
+            <div class="flex justify-end gap-2">
+                <Button label="Go back" press=Press::Visit(history_path(id)) />
+                <Button label="Roll back" glyph=Glyph::Undo emphasis=Emphasis::Danger refusal />
+            </div>
+        </div>
+    }
+    .into_any()
+}
