@@ -19,19 +19,23 @@ async fn writes_that_belong_together_show_at_once_and_close_as_one_cycle() {
         world.request_as(Some("ci"), "PATCH", &settings, json!({ "data": { "colour": "red" } })),
     );
     let query = format!("application={}", world.id("web"));
-    eventually("an open cycle", async || when(world.changes(&query).await.into(), |seen| seen[0]["open"] == true)).await;
+    eventually("an open cycle", async || when(world.changes(&query).await.into(), |seen| seen[0]["open"] == true))
+        .await;
 
     let cycle = world.cycles_when("web", |cycles| cycles.len() == 2).await.remove(1);
     assert_eq!((&cycle["class"], &cycle["changedBy"]), (&json!("deployment"), &by_user("ci")));
     assert_eq!(cycle["changes"][1]["fields"], json!([{ "path": "data.colour", "before": "blue", "after": "red" }]));
-    let resource = world.object_when(&world.resource("web"), |it| generations(&it["spec"]["snapshots"]) == [1, 2]).await;
+    let resource =
+        world.object_when(&world.resource("web"), |it| generations(&it["spec"]["snapshots"]) == [1, 2]).await;
     let entry = &resource["spec"]["changeLog"][1];
     assert_eq!(entry["changedBy"], "ci");
     assert_eq!(entry["changes"][0]["path"], "spec.template.spec.containers[web].image");
     assert!(world.holdfast.data().join(resource["spec"]["snapshots"][1]["path"].as_str().unwrap()).is_file());
     assert!(!world.object(&web).await["metadata"].to_string().contains("holdfast"), "the object was written to");
 
-    let found = async |filter: &str| generations(&world.changes(&format!("namespace={}&{filter}", world.namespace)).await.into());
+    let found = async |filter: &str| {
+        generations(&world.changes(&format!("namespace={}&{filter}", world.namespace)).await.into())
+    };
     assert_eq!(found("author=CI").await, [2]);
     assert_eq!(found("class=deployment").await, [2]);
     assert_eq!(found(&format!("{query}&since={}", cycle["detectedAt"].as_str().unwrap())).await, [2]);
@@ -83,7 +87,9 @@ async fn delete_then_create_is_one_continuous_history_with_its_authors() {
     let deleted = world.record("delete deployment/web statefulset/cache cronjob/nightly").await;
     assert_eq!((&deleted["severity"], &deleted["changedBy"]), (&json!("critical"), &by_user(ALICE)));
     world.apply(SHOP).await;
-    world.cycles_when("web", |cycles| cycles.iter().any(|it| it["summary"].to_string().contains("Created again"))).await;
+    world
+        .cycles_when("web", |cycles| cycles.iter().any(|it| it["summary"].to_string().contains("Created again")))
+        .await;
     let history = world.history_when("web", |history| history["deletedAt"].is_null()).await;
     assert_eq!(history["snapshots"][0]["generation"], 1);
     assert!(history["generation"].as_i64() > deleted["generation"].as_i64());
@@ -111,13 +117,21 @@ async fn a_changed_variable_is_recorded_and_a_secret_only_by_its_key() {
     let world = World::with_recorded_shop("secret").await;
     let variable = world.record("set env deployment/web -c web MODE=slow API_TOKEN=planted-token").await;
     let fields = &variable["changes"][0]["fields"];
-    assert_eq!(fields[0], json!({ "path": "spec.template.spec.containers[web].env[MODE].value", "before": "fast", "after": "slow" }));
+    assert_eq!(
+        fields[0],
+        json!({ "path": "spec.template.spec.containers[web].env[MODE].value", "before": "fast", "after": "slow" })
+    );
     assert_eq!((&variable["class"], &fields[1]["after"]), (&json!("config"), &json!("••••••••")));
 
-    world.apply("apiVersion: v1\nkind: Secret\nmetadata: { name: keys }\nstringData: { password: planted-second }").await;
+    world
+        .apply("apiVersion: v1\nkind: Secret\nmetadata: { name: keys }\nstringData: { password: planted-second }")
+        .await;
     world.sync("web").await;
     let secret = world.cycles_when("web", |cycles| cycles.len() == 3).await.remove(2);
-    assert_eq!((&secret["summary"], &secret["changedBy"]), (&json!("Secret keys: data.password changed"), &by_user(ALICE)));
+    assert_eq!(
+        (&secret["summary"], &secret["changedBy"]),
+        (&json!("Secret keys: data.password changed"), &by_user(ALICE))
+    );
 
     let mut seen = vec![world.holdfast.log(), world.preview(1).await.to_string()];
     seen.push(world.object_when(&world.resource("web"), |it| it["spec"]["changeLog"][2].is_object()).await.to_string());
@@ -159,7 +173,9 @@ async fn killed_at_random_moments_it_has_every_final_state_and_nothing_twice() {
         for _ in 0..random.random_range(2..6) {
             counter += 1;
             let target = ["configmaps/settings", "services/web", "statefulsets/cache"][random.random_range(0..3)];
-            world.patch(&world.path(target), json!({ "metadata": { "labels": { "step": counter.to_string() } } })).await;
+            world
+                .patch(&world.path(target), json!({ "metadata": { "labels": { "step": counter.to_string() } } }))
+                .await;
             // A force sync makes it store now, so that kills fall around its writes. So does each start.
             world.call("POST", "web", "sync", Value::Null).await;
             tokio::time::sleep(Duration::from_millis(random.random_range(0..250))).await;
@@ -174,7 +190,9 @@ async fn killed_at_random_moments_it_has_every_final_state_and_nothing_twice() {
     let cycles = world.cycles_when("web", |_| true).await;
     assert_eq!(generations(&cycles.clone().into()), Vec::from_iter(1..=cycles.len() as i64));
     let snapshot = world.call("GET", "web", &format!("snapshots/{}", cycles.len()), Value::Null).await.1;
-    for (kind, target) in [("ConfigMap", "configmaps/settings"), ("Service", "services/web"), ("StatefulSet", "statefulsets/cache")] {
+    for (kind, target) in
+        [("ConfigMap", "configmaps/settings"), ("Service", "services/web"), ("StatefulSet", "statefulsets/cache")]
+    {
         let mut step = Value::Null;
         for change in cycles[1..].iter().flat_map(|cycle| items(&cycle["changes"])).filter(|it| it["kind"] == kind) {
             assert_eq!(change["fields"][0]["before"], step, "{kind} has a gap or a repeat in {cycles:?}");

@@ -42,15 +42,21 @@ async fn an_application_that_is_down_when_first_seen_has_a_cause_and_blames_no_c
         ("stuck_rollout", "1", json!({ "serviceAccountName": "absent" })),
     ];
     let name = |cause: &str| cause.replace('_', "-");
-    world.apply(&cases.iter().map(|(cause, tag, pod)| deployment(&name(cause), tag, pod.clone())).collect::<String>()).await;
-    world.object_when(&world.path("pods"), |pods| {
-        let is_judged = |pod: &Value| pod["status"]["containerStatuses"].is_array() || pod.to_string().contains("Unschedulable");
-        items(&pods["items"]).iter().filter(|pod| is_judged(pod)).count() == 5
-    })
-    .await;
+    world
+        .apply(&cases.iter().map(|(cause, tag, pod)| deployment(&name(cause), tag, pod.clone())).collect::<String>())
+        .await;
+    world
+        .object_when(&world.path("pods"), |pods| {
+            let is_judged = |pod: &Value| {
+                pod["status"]["containerStatuses"].is_array() || pod.to_string().contains("Unschedulable")
+            };
+            items(&pods["items"]).iter().filter(|pod| is_judged(pod)).count() == 5
+        })
+        .await;
     world.start().await;
     for (cause, ..) in cases {
-        let incident = world.history_when(&name(cause), |history| history["incident"].is_object()).await["incident"].take();
+        let incident =
+            world.history_when(&name(cause), |history| history["incident"].is_object()).await["incident"].take();
         assert_eq!((&incident["cause"], &incident["suspect"]), (&json!(cause), &Value::Null), "{incident}");
     }
 }

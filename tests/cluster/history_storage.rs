@@ -28,22 +28,28 @@ async fn the_limit_applies_at_once_and_spares_pinned_snapshots_and_the_log() {
     world.object_when(&world.resource("web"), |resource| generations(&resource["spec"]["snapshots"]) == [3, 4]).await;
     assert_eq!(fs::read_dir(world.blobs("snapshots")).unwrap().count(), 2);
     assert_eq!(world.call("GET", "web", "changes/2", Value::Null).await.1["changes"][0]["fields"][0]["before"], "blue");
-    assert_eq!(world.refused_rollback(json!({ "targetGeneration": 2 })).await, "generation 2 has no snapshot; retained: 3, 4");
+    assert_eq!(
+        world.refused_rollback(json!({ "targetGeneration": 2 })).await,
+        "generation 2 has no snapshot; retained: 3, 4"
+    );
 }
 
 #[tokio::test]
 async fn a_history_too_large_for_etcd_is_capped_in_the_resource_and_whole_in_the_log() {
     let world = World::with_recorded_shop("large").await;
     for round in 0..4 {
-        let data: Map<String, Value> = (0..300).map(|key| (format!("k{key}"), format!("{round:x>1000}").into())).collect();
+        let data: Map<String, Value> =
+            (0..300).map(|key| (format!("k{key}"), format!("{round:x>1000}").into())).collect();
         world.patch(&world.path("configmaps/settings"), json!({ "data": data })).await;
         world.sync("web").await;
     }
-    let resource = world.object_when(&world.resource("web"), |it| generations(&it["spec"]["changeLog"]).contains(&5)).await;
+    let resource =
+        world.object_when(&world.resource("web"), |it| generations(&it["spec"]["changeLog"]).contains(&5)).await;
     assert!(resource["spec"].to_string().len() < 10_000);
     let (mut cycles, mut cursor) = (Vec::new(), String::new());
     loop {
-        let page = world.json(&format!("/api/v1/changes?application={}&limit=2&cursor={cursor}", world.id("web"))).await;
+        let page =
+            world.json(&format!("/api/v1/changes?application={}&limit=2&cursor={cursor}", world.id("web"))).await;
         cycles.extend(items(&page["items"]).iter().cloned());
         let Some(next) = page["nextCursor"].as_str() else { break };
         cursor = next.to_owned();
@@ -105,7 +111,9 @@ async fn a_lost_key_stops_rollbacks_until_it_is_put_back_and_the_rest_stays_read
 
     let cycles = world.cycles_when("web", |cycles| cycles.len() == 3).await;
     assert!(cycles[2]["note"].to_string().contains("encryption key was replaced"));
-    assert!(world.refused_rollback(json!({ "targetGeneration": 1 })).await.contains("holdfast-history-key no longer holds"));
+    assert!(
+        world.refused_rollback(json!({ "targetGeneration": 1 })).await.contains("holdfast-history-key no longer holds")
+    );
     assert_eq!(world.call("GET", "web", "snapshots/1", Value::Null).await.0, 200);
 
     world.patch(&secret, json!({ "data": { "earlier": key } })).await;

@@ -9,7 +9,8 @@ fn to_first() -> Value {
 }
 
 fn ticking(world: &World, generation: i64, objects: &[(&str, &str)]) -> Value {
-    let include = objects.iter().map(|(kind, name)| json!({ "kind": kind, "namespace": world.namespace, "name": name }));
+    let include =
+        objects.iter().map(|(kind, name)| json!({ "kind": kind, "namespace": world.namespace, "name": name }));
     json!({ "targetGeneration": generation, "include": include.collect::<Vec<_>>() })
 }
 
@@ -28,7 +29,10 @@ async fn fields_added_since_are_gone_objects_only_when_ticked_and_it_can_be_undo
     assert_eq!((&entry["status"], &entry["progress"]), (&json!("success"), &json!({ "done": 2, "total": 2 })));
     assert_eq!(entry["left"], json!([format!("ConfigMap {}/later: Added since", world.namespace)]));
     let restored = world.object(&world.path("deployments/web")).await;
-    assert_eq!((&restored["spec"], &restored["metadata"]["labels"]), (&original["spec"], &original["metadata"]["labels"]));
+    assert_eq!(
+        (&restored["spec"], &restored["metadata"]["labels"]),
+        (&original["spec"], &original["metadata"]["labels"])
+    );
     assert_eq!(world.object(&world.path("secrets/keys")).await["data"]["password"], "cGxhbnRlZC1zZWNyZXQtdmFsdWU=");
 
     world.roll_back("web", json!({ "targetGeneration": entry["undoGeneration"] })).await;

@@ -10,7 +10,9 @@ const BULK: usize = 80;
 
 /// Returns once the first of many deleted ConfigMaps is back.
 async fn rolling_back_in_bulk(stem: &str) -> World {
-    let map = |number| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{ name: m{number}, labels: {{ app: web, bulk: x }} }}");
+    let map = |number| {
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{ name: m{number}, labels: {{ app: web, bulk: x }} }}")
+    };
     let world = World::with_recorded(stem, &(0..BULK).map(map).collect::<Vec<_>>().join("\n---\n")).await;
     world.request("DELETE", &world.path("configmaps?labelSelector=bulk"), Value::Null).await;
     assert_eq!(world.call("POST", "web", "rollbacks", json!({ "targetGeneration": 1 })).await.0, 202);
@@ -55,7 +57,11 @@ async fn a_refusal_mid_way_fails_with_the_real_cause() {
     world.object_when(&world.path("resourcequotas/tight"), |quota| quota["status"]["used"]["services"] == "0").await;
     world.add_rollback(1).await;
     let entry = world.finished_rollback("web").await;
-    assert_eq!((&entry["status"], &entry["progress"]), (&json!("failed"), &json!({ "done": 1, "total": 2 })), "{entry}");
+    assert_eq!(
+        (&entry["status"], &entry["progress"]),
+        (&json!("failed"), &json!({ "done": 1, "total": 2 })),
+        "{entry}"
+    );
     assert!(entry["error"].to_string().contains("exceeded quota"), "{entry}");
 }
 
@@ -76,7 +82,9 @@ async fn a_freeze_stops_a_rollback_unless_an_owner_overrides_it_with_a_reason() 
     let world = World::with_recorded_shop("frozen").await;
     world.record(NEW_IMAGE).await;
     world.freeze("sale", &["block-update"], json!({})).await;
-    assert!(world.refused_rollback(json!({ "targetGeneration": 1, "overrideReason": " " })).await.contains("Plan sale"));
+    assert!(
+        world.refused_rollback(json!({ "targetGeneration": 1, "overrideReason": " " })).await.contains("Plan sale")
+    );
     world.add_rollback(1).await;
     assert!(world.finished_rollback("web").await["error"].to_string().contains("Plan sale"));
 
@@ -85,7 +93,8 @@ async fn a_freeze_stops_a_rollback_unless_an_owner_overrides_it_with_a_reason() 
     let overriding = json!({ "targetGeneration": 1, "overrideReason": "checkout is down" });
     let answers = async |role: &str, route, status: u16| {
         world.patch(&user, json!({ "spec": { "assignedRoles": [role] } })).await;
-        let ask = async || when(world.call("POST", "web", route, overriding.clone()).await.0.into(), |it| *it == status);
+        let ask =
+            async || when(world.call("POST", "web", route, overriding.clone()).await.0.into(), |it| *it == status);
         eventually(role, ask).await;
     };
     answers("read-only", "rollbacks/preview", 403).await;

@@ -53,10 +53,15 @@ fn harm(object: &ObjectRef, random: &mut StdRng) -> Option<Value> {
 async fn every_application_is_restored_after_random_edits_and_deletes_with_test_data() {
     let mut world = World::stopped("restore").await;
     let files = std::fs::read_dir(test_data("manifests")).unwrap().map(|file| file.unwrap().path());
-    let mut projects: Vec<String> = files.map(|file| file.file_stem().unwrap().to_string_lossy().into_owned()).collect();
+    let mut projects: Vec<String> =
+        files.map(|file| file.file_stem().unwrap().to_string_lossy().into_owned()).collect();
     projects.sort();
     let namespaces: Vec<String> = projects.iter().map(|project| format!("{}-{project}", world.namespace)).collect();
-    stream::iter(projects.iter().zip(&namespaces)).map(|(project, namespace)| world.load_project_without_pods(project, namespace)).buffered(AT_ONCE).count().await;
+    stream::iter(projects.iter().zip(&namespaces))
+        .map(|(project, namespace)| world.load_project_without_pods(project, namespace))
+        .buffered(AT_ONCE)
+        .count()
+        .await;
     world.start().await;
     let world = &world;
 

@@ -1,8 +1,5 @@
 //! Finds the values that must never be stored or shown in the clear.
 
-use std::sync::LazyLock;
-
-use regex_lite::Regex;
 use serde_json::Value;
 
 use crate::discovery::Kind;
@@ -11,27 +8,62 @@ use crate::discovery::Kind;
 pub const SEALED: &str = "holdfast-sealed:";
 pub const MASK: &str = "••••••••";
 
-const CREDENTIAL_WORDS: &str = "pass(word|wd|phrase)|secret|token|credential|(api|private|access|license).?key";
-static CREDENTIAL_NAME: Pattern =
-    LazyLock::new(|| pattern(&format!("(?i){CREDENTIAL_WORDS}|checksum|authorization|(^|[^a-z])(pass|pwd|key|dsn)$")));
-/// Such as `TOKEN_FILE`, which says where a credential is.
-static POINTER_NAME: Pattern = LazyLock::new(|| pattern("(?i)(name|path|file|dir|ttl)$"));
-static CREDENTIAL_TEXT: Pattern = LazyLock::new(|| {
-    let assignment = format!(r#"(?i:({CREDENTIAL_WORDS}|pwd|accountkey)["']?[ \t]*[=:][ \t]*[^\s]|requirepass )"#);
-    let well_known = r"PRIVATE KEY-----|eyJ[\w-]{8,}\.eyJ|AKIA[A-Z0-9]{16}|\b(gh[pousr]_|glpat-|xox[abps]-|sk_live_)\w";
-    pattern(&format!(r"{assignment}|://[^/\s:@]*:[^/\s@]+@|{well_known}"))
-});
+/// Looked for in names, in lowercase and without separators.
+const CREDENTIAL_WORDS: [&str; 14] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "credential",
+    "authorization",
+    "checksum",
+    "apikey",
+    "privatekey",
+    "accesskey",
+    "accountkey",
+    "licensekey",
+    "requirepass",
+];
+/// These count only as a name's last word.
+const SHORT_WORDS: [&str; 4] = ["pass", "pwd", "key", "dsn"];
+/// A name such as `TOKEN_FILE` says where a credential is.
+const POINTER_ENDINGS: [&str; 5] = ["name", "path", "file", "dir", "ttl"];
+const WELL_KNOWN_MARKS: [&str; 10] =
+    ["PRIVATE KEY-----", ".eyJ", "AKIA", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "sk_live_", "requirepass "];
 
-type Pattern = LazyLock<Option<Regex>>;
-
-fn pattern(source: &str) -> Option<Regex> {
-    Regex::new(source).ok()
+// Plain searches rather than a pattern: a ConfigMap can hold a megabyte, and pages wait for this.
+fn looks_like_credential(name: &str, text: &str) -> bool {
+    let last_word = name.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+    !matches!(text, "" | "true" | "false")
+        && (names_credential(name)
+            || SHORT_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word))
+            || WELL_KNOWN_MARKS.iter().any(|mark| text.contains(mark))
+            || text.split("://").skip(1).any(has_password)
+            || assigns_credential(text))
 }
 
-fn looks_like_credential(name: &str, text: &str) -> bool {
-    let matches = |pattern: &Pattern, text| pattern.as_ref().is_none_or(|regex| regex.is_match(text));
-    !matches!(text, "" | "true" | "false")
-        && ((matches(&CREDENTIAL_NAME, name) && !matches(&POINTER_NAME, name)) || matches(&CREDENTIAL_TEXT, text))
+fn names_credential(name: &str) -> bool {
+    let mut name = name.to_ascii_lowercase();
+    name.retain(|c| c.is_ascii_alphanumeric());
+    (name == "pwd" || CREDENTIAL_WORDS.iter().any(|word| name.contains(word)))
+        && !POINTER_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Takes what follows the scheme of a URL.
+fn has_password(rest: &str) -> bool {
+    let authority = rest.split(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or_default();
+    authority.rsplit_once('@').is_some_and(|(user, _)| user.contains(':'))
+}
+
+/// Finds `password: x`, `"apiKey": "x"`, `--token=x` and the like.
+fn assigns_credential(text: &str) -> bool {
+    let is_quoting = |c: char| matches!(c, ' ' | '\t' | '"' | '\'');
+    [':', '='].into_iter().flat_map(|sign| text.match_indices(sign)).any(|(at, _)| {
+        let before = text[..at].trim_end_matches(is_quoting);
+        let name = before.rsplit(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '.')).next();
+        name.is_some_and(names_credential) && !text[at + 1..].trim_start_matches(is_quoting).is_empty()
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -39,6 +39,7 @@ pub struct Live {
     pub shared_with: Vec<Arc<str>>,
     /// The kind of the object that controls it.
     pub controller: Option<String>,
+    pub is_deleting: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -111,6 +112,7 @@ pub fn plan(target: &State, live: &BTreeMap<ObjectRef, Live>, ticked: &[ObjectRe
         let is_autoscaled = autoscalers.iter().any(|(autoscaler, tree)| scales(autoscaler, tree, object));
         let (wanted, kept) = wanted(object.kind, tree, &live.tree, is_autoscaled);
         let fields = diff(&live.tree, &wanted);
+        let kept = live.is_deleting.then_some("It is being deleted; roll back again once it is gone").or(kept);
         let (choice, note) = match reservation(object, live) {
             _ if fields.is_empty() && kept.is_none() => continue,
             _ if fields.is_empty() => (Choice::Never, kept.map(str::to_owned)),

@@ -2,6 +2,7 @@
 
 mod admission;
 mod api_server;
+mod changes;
 mod edges;
 mod idle;
 mod memory;
@@ -45,7 +46,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
-    /// Start-up, memory, pages and idle CPU
+    /// Start-up, memory, pages, live changes and idle CPU
     Scale,
     /// What Holdfast and its plans add to a permitted write
     Admission,

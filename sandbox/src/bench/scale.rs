@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::{
     NAMESPACE, Options,
     api_server::{self, ALL_FOUR_KINDS},
-    idle, memory,
+    changes, idle, memory,
     pages::{self, Pages},
     population, report, startup, timing,
 };
@@ -41,10 +41,12 @@ async fn measure(options: &Options, size: usize, reference: Option<&Pages>) -> R
 
     let pages = step("Timing pages", pages::measure(&holdfast, &client, &applications)).await?;
     let idle = step("Watching it idle", idle::measure(pid, control_plane.api_server_pid())).await?;
+    let changes = step("Timing changes", changes::measure(&holdfast, &client, &applications)).await?;
     let memory = memory::measure(pid, size, json_bytes)?;
     let mut rows = step("Timing restarts", startup::measure(&mut holdfast, &client, first_start)).await?;
     rows.extend([memory, idle]);
     rows.extend(pages.rows(reference));
+    rows.extend(changes);
     report::print(&format!("{size} applications (seed {})", options.seed), &rows);
     Ok(pages)
 }

@@ -69,7 +69,7 @@ async fn export(holdfast: &Holdfast, id: &str) -> Result<()> {
         None if !Kind::VARIANTS.iter().filter(|it| it.is_workload()).all(|it| holdfast.discovery.sees(*it)) => {
             return Ok(());
         }
-        None => match summary.as_deref().filter(|summary| summary.has_snapshots && !is_excluded(holdfast, summary)) {
+        None => match summary.as_deref().filter(|summary| summary.has_snapshots && !summary.is_excluded(holdfast)) {
             Some(summary) => describe_deleted(summary),
             None if store.get(id).is_some() && history.keys().is_ok() => return store.delete(id).await,
             None => return Ok(()),
@@ -120,11 +120,6 @@ fn describe_deleted(summary: &Summary) -> ApplicationSpec {
     let health = Health { reason: Some("deleted; a rollback restores it".to_owned()), ..Health::default() };
     let (name, namespaces) = (summary.name.to_string(), summary.namespaces.clone());
     ApplicationSpec { name, namespaces, health, ..ApplicationSpec::default() }
-}
-
-fn is_excluded(holdfast: &Holdfast, summary: &Summary) -> bool {
-    let excluded = holdfast.excluded_namespaces();
-    summary.namespaces.iter().any(|namespace| excluded.contains(&**namespace))
 }
 
 /// The chronicle is read only when the resource lags behind it. One that is unreadable leaves the lists as they are.

@@ -6,10 +6,14 @@ mod store;
 
 use std::{fmt::Debug, sync::Arc};
 
-use holdfast_model::resources::{
-    ApplicationAsResource, Category, GlobalConfig, Group, ProtectionPlan, Role, User, UserPasskey, UserSession,
+use holdfast_model::{
+    access::Actor,
+    names::FIELD_MANAGER,
+    resources::{
+        ApplicationAsResource, Category, GlobalConfig, Group, ProtectionPlan, Role, User, UserPasskey, UserSession,
+    },
 };
-use kube::{Client, Resource, core::NamespaceResourceScope};
+use kube::{Client, Resource, ResourceExt, core::NamespaceResourceScope};
 use serde::{Serialize, de::DeserializeOwned};
 pub use store::Store;
 
@@ -42,6 +46,15 @@ macro_rules! own_with_id {
 }
 
 own_with_id!(ApplicationAsResource, Category, Group, ProtectionPlan, Role, User, UserPasskey, UserSession);
+
+/// The program that wrote last, Holdfast's own bookkeeping aside.
+pub fn last_manager(resource: &impl Own) -> Actor {
+    let others = resource.managed_fields().iter().filter(|entry| entry.manager.as_deref() != Some(FIELD_MANAGER));
+    others
+        .max_by_key(|entry| &entry.time)
+        .and_then(|entry| entry.manager.clone())
+        .map_or(Actor::Unknown, Actor::FieldManager)
+}
 
 pub struct Exporter {
     pub applications: Arc<Store<ApplicationAsResource>>,

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    hash::{BuildHasher, Hash},
+    hash::BuildHasher,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -23,6 +23,16 @@ use crate::{
 };
 
 const SETTLING_PAUSE: Duration = Duration::from_millis(2);
+
+/// How many of an application's last known members the watches can vouch for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Sight {
+    #[default]
+    Whole,
+    Partial,
+    /// A workload is out of sight, so nothing can be said about the application.
+    Blind,
+}
 
 pub struct Capture {
     /// Nothing when it has no workload left.
@@ -58,7 +68,8 @@ impl Capture {
             objects.map(|object| (object.reference.clone(), object.manifest.clone(), object.origin.clone())).collect();
         let sequence = holdfast.discovery.trail.lock().sequence();
         drop(index);
-        let fingerprint = fingerprint(holdfast, members.iter().map(|(object, manifest, _)| (object, manifest)));
+        let contents: Vec<_> = members.iter().map(|(object, manifest, _)| (object, manifest)).collect();
+        let fingerprint = holdfast.history.hasher.hash_one(contents);
         Some(Self { application, members, dangling, fingerprint, sequence })
     }
 
@@ -70,24 +81,24 @@ impl Capture {
         self.members.iter().map(|(object, manifest, _)| (object.clone(), keys.sealed_tree(object, manifest))).collect()
     }
 
-    /// Members that merely cannot be seen are carried over into `after`. With a workload among them, nothing can be
-    /// said about the application.
-    pub fn changes(&self, holdfast: &Holdfast, before: &State, after: &mut State) -> Option<Vec<ObjectChange>> {
+    /// Members that merely cannot be seen are carried over into `after`.
+    pub fn changes(&self, holdfast: &Holdfast, before: &State, after: &mut State) -> (Vec<ObjectChange>, Sight) {
         let discovery = &holdfast.discovery;
-        let mut existing = HashSet::new();
+        let (mut existing, mut sight) = (HashSet::new(), Sight::Whole);
         let index = discovery.index.read();
         for (object, tree) in before {
             if index.object(object).is_some() {
                 existing.insert(object);
             } else if discovery.may_exist(object.kind) && !discovery.is_gone(&index, object) {
                 if object.kind.is_workload() {
-                    return None;
+                    return (Vec::new(), Sight::Blind);
                 }
+                sight = Sight::Partial;
                 after.extend(self.application.as_ref().map(|_| (object.clone(), tree.clone())));
             }
         }
         drop(index);
-        Some(changes_between(before, after, |object| existing.contains(object)))
+        (changes_between(before, after, |object| existing.contains(object)), sight)
     }
 
     /// Who made the change since the trail's sequence was `since`. `unwatched` if it may be older than this run.
@@ -103,10 +114,6 @@ impl Capture {
         let manager = manager.map(|manager| Actor::FieldManager(manager.to_owned()));
         distinct(writers.into_iter().filter_map(|user| user.map(Actor::Kubernetes).or_else(|| manager.clone())))
     }
-}
-
-fn fingerprint(holdfast: &Holdfast, members: impl Iterator<Item = impl Hash>) -> u64 {
-    holdfast.history.hasher.hash_one(members.collect::<Vec<_>>())
 }
 
 /// The labels and annotations of every namespace.

@@ -5,6 +5,7 @@
 
 mod archive;
 mod capture;
+mod cycles;
 mod evidence;
 mod force_sync;
 mod freezes;
@@ -33,7 +34,10 @@ use parking_lot::RwLock;
 use tokio::sync::{Mutex, MutexGuard, SetOnce};
 
 pub use self::{archive::Archive, keys::Keyring, session::Session};
-use self::{capture::Namespaces, recorder::Urgency};
+use self::{
+    capture::{Namespaces, Sight},
+    recorder::Urgency,
+};
 use crate::{Error, Holdfast, Result, blobs::Blobs, inbox::Fanout, now, queue::work_through};
 
 const CONCURRENT_APPLICATIONS: usize = 4;
@@ -66,6 +70,7 @@ struct Tracked {
     recorded: Option<u64>,
     /// The trail's sequence at that point.
     sequence: u64,
+    sight: Sight,
     open: Option<OpenCycle>,
     /// The application's health, and since when.
     health: Option<(HealthStatus, Timestamp)>,
@@ -94,6 +99,11 @@ pub struct Summary {
 }
 
 impl Summary {
+    pub fn is_excluded(&self, holdfast: &Holdfast) -> bool {
+        let excluded = holdfast.excluded_namespaces();
+        self.namespaces.iter().any(|namespace| excluded.contains(&**namespace))
+    }
+
     fn of(chronicle: &Chronicle) -> Self {
         Self {
             name: chronicle.name.clone(),
@@ -190,17 +200,18 @@ pub async fn run(holdfast: Holdfast) {
 
     let upkeep = async {
         let settings = holdfast.exporter.config.changes();
+        let rules = || (holdfast.max_snapshots(), holdfast.excluded_namespaces());
         let mut ids: Vec<Arc<str>> = stored.union(&present).cloned().collect();
         loop {
-            let limit = holdfast.max_snapshots();
+            let applied = rules();
             changed.extend(attend_all(&holdfast, ids, Urgency::Sweep).await);
             let _ = history.caught_up.set(());
-            let limit_changes = async {
-                while holdfast.max_snapshots() == limit {
+            let rules_change = async {
+                while rules() == applied {
                     settings.take().await;
                 }
             };
-            let _ = tokio::time::timeout(SWEEP_INTERVAL, limit_changes).await;
+            let _ = tokio::time::timeout(SWEEP_INTERVAL, rules_change).await;
             ids = history.ids();
         }
     };

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use holdfast_model::resources::HealthStatus;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Session, Tracked, capture::Capture};
+use super::{
+    Session, Tracked,
+    capture::{Capture, Sight},
+};
 use crate::{Holdfast, Result, now};
 
 /// A cycle closes this long after its last write. Health, too, has to hold for this long.
@@ -32,7 +35,7 @@ pub async fn pass(holdfast: &Holdfast, id: &Arc<str>, urgency: Urgency) -> Resul
         let is_known =
             tracked.open.as_ref().map(|open| open.fingerprint).or(tracked.recorded) == Some(capture.fingerprint);
         let due = tracked.due();
-        if is_known && due.is_none_or(|due| now() < due) {
+        if is_known && tracked.sight == Sight::Whole && due.is_none_or(|due| now() < due) {
             holdfast.history.track(id, tracked);
             return Ok(due);
         }

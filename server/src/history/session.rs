@@ -3,33 +3,33 @@
 use std::sync::Arc;
 
 use holdfast_model::{
-    history::{Chronicle, Cycle, ObjectChange, State, is_deliberate},
+    history::{Chronicle, Cycle},
     resources::HealthStatus,
 };
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use tokio::sync::MutexGuard;
 
 use super::{
-    OpenCycle, Summary, Tracked,
+    Summary, Tracked,
     archive::Packed,
-    capture::Capture,
+    capture::{Capture, Sight},
     evidence, freezes,
-    recorder::{LONGEST_CYCLE, QUIET, is_trouble},
+    recorder::is_trouble,
     salvage,
 };
-use crate::{Error, Holdfast, Result, Topic, now};
+use crate::{Holdfast, Result, Topic, now};
 
 /// The subject of the notice that says why nothing is being stored.
 pub const WRITING: &str = "Writing the history";
+/// No watch says when a member that was out of sight turns out to be gone.
+const LOOK_AGAIN: SignedDuration = SignedDuration::from_secs(15);
 
 /// Dropping it without [`Self::commit`] leaves the stored history as it was.
 pub struct Session<'a> {
-    holdfast: &'a Holdfast,
+    pub(super) holdfast: &'a Holdfast,
     pub chronicle: Chronicle,
-    stored: Option<Chronicle>,
-    tracked: Tracked,
-    /// A workload is out of sight, so neither the members nor the health can be trusted.
-    is_blind: bool,
+    pub(super) stored: Option<Chronicle>,
+    pub(super) tracked: Tracked,
     _turn: MutexGuard<'a, ()>,
 }
 
@@ -49,7 +49,7 @@ impl<'a> Session<'a> {
             freezes::report(holdfast, &chronicle.recent).await;
         }
         let stored = is_stored.then(|| chronicle.clone());
-        Ok(Self { holdfast, chronicle, stored, tracked, is_blind: false, _turn: turn })
+        Ok(Self { holdfast, chronicle, stored, tracked, _turn: turn })
     }
 
     pub(super) fn is_first_look(&self) -> bool {
@@ -62,11 +62,12 @@ impl<'a> Session<'a> {
         // What was so before this run began needs no time to prove itself.
         let is_old_news = close && self.is_first_look();
         self.tracked.observe(capture.health());
-        if self.tracked.recorded != Some(capture.fingerprint) || self.tracked.open.is_some() {
+        let was_unsure = std::mem::take(&mut self.tracked.sight) != Sight::Whole;
+        if was_unsure || self.tracked.recorded != Some(capture.fingerprint) || self.tracked.open.is_some() {
             self.compare_members(&capture, close).await?;
         }
         let is_due = self.tracked.due().is_some_and(|due| is_old_news || due <= now());
-        if is_due && self.tracked.open.is_none() && !self.is_blind {
+        if is_due && self.tracked.open.is_none() && self.tracked.sight != Sight::Blind {
             self.judge(capture.health()).await;
         }
         Ok(())
@@ -80,87 +81,6 @@ impl<'a> Session<'a> {
             true => history.archive.put_state(id, &packed).await,
             false => Ok(()),
         }
-    }
-
-    async fn compare_members(&mut self, capture: &Capture, close: bool) -> Result<()> {
-        let (holdfast, id) = (self.holdfast, self.chronicle.id.clone());
-        let mut state = capture.state(holdfast.history.keys()?);
-        let packed = |state: &State| (!state.is_empty()).then(|| Packed::new(state)).transpose();
-        if packed(&state)?.map(|packed| packed.stored) != self.chronicle.current {
-            let (before, note) = self.baseline().await?;
-            let Some(changes) = capture.changes(holdfast, &before, &mut state) else {
-                (self.is_blind, self.tracked.open) = (true, None);
-                return Ok(());
-            };
-            if !changes.is_empty() || note.is_some() {
-                let open = self.show(capture, changes, note);
-                if !close && (self.chronicle.rollback.is_some() || now() < open.closes_at) {
-                    return Ok(());
-                }
-                let packed = packed(&state)?;
-                if let Some(packed) = &packed {
-                    holdfast.history.archive.put_state(&id, packed).await?;
-                }
-                self.chronicle.record((*open.cycle).clone(), packed.map(|packed| packed.stored), &capture.dangling);
-                self.tracked.is_judged = false;
-            }
-        }
-        let tracked = &mut self.tracked;
-        (tracked.recorded, tracked.sequence, tracked.open) = (Some(capture.fingerprint), capture.sequence, None);
-        Ok(())
-    }
-
-    /// The last stored state, and what keeps it from being compared in full.
-    async fn baseline(&self) -> Result<(State, Option<String>)> {
-        let history = &self.holdfast.history;
-        let Some(current) = &self.chronicle.current else { return Ok((State::new(), None)) };
-        let mut state = match history.archive.state(&self.chronicle.id, &current.name).await {
-            Err(error @ Error::Damaged { .. }) => {
-                return Ok((State::new(), Some(format!("Every resource is listed as added, because {error}."))));
-            }
-            state => state?,
-        };
-        let mut note = None;
-        for (object, tree) in &mut state {
-            match history.keys()?.resealed(object, tree.clone()) {
-                Ok(resealed) => *tree = resealed,
-                Err(_) => note = Some("The encryption key was replaced, so every masked value is listed as changed."),
-            }
-        }
-        Ok((state, note.map(str::to_owned)))
-    }
-
-    /// Opens a cycle or brings the open one up to date, and has pages show it before anything is stored.
-    fn show(&mut self, capture: &Capture, mut changes: Vec<ObjectChange>, note: Option<String>) -> OpenCycle {
-        let (holdfast, now) = (self.holdfast, now());
-        let unwatched = self.tracked.recorded.is_none();
-        for change in &mut changes {
-            change.authors = capture.authors(holdfast, change, self.tracked.sequence, unwatched);
-        }
-        if let Some(application) = &capture.application {
-            self.chronicle.name = application.name.clone();
-            let mut known = std::mem::take(&mut self.chronicle.namespaces);
-            for namespace in &application.namespaces {
-                let metadata = holdfast.history.namespaces.metadata(namespace).or(known.remove(namespace));
-                self.chronicle.namespaces.insert(namespace.clone(), metadata.unwrap_or_default());
-            }
-        }
-        let earlier = self.tracked.open.take();
-        let opened_at = earlier.as_ref().map_or(now, |open| open.cycle.detected_at);
-        let cycle = self.chronicle.next_cycle(opened_at, changes, capture.application.is_some());
-        let mut cycle = Cycle { open: true, note: note.or(cycle.note), ..cycle };
-        let was_there_at_start = unwatched && holdfast.history.is_catching_up();
-        if is_deliberate(cycle.class) && !(was_there_at_start && self.stored.is_none()) {
-            let landed_at = if was_there_at_start { holdfast.history.started_at } else { opened_at };
-            cycle.freezes = freezes::in_force(holdfast, &self.chronicle, landed_at);
-        }
-        let unchanged = earlier.filter(|open| open.fingerprint == capture.fingerprint);
-        let closes_at = unchanged.map_or((now + QUIET).min(opened_at + LONGEST_CYCLE), |open| open.closes_at);
-        let open = OpenCycle { cycle: cycle.into(), fingerprint: capture.fingerprint, closes_at };
-        self.tracked.open = Some(open.clone());
-        holdfast.history.track(&self.chronicle.id, self.tracked.clone());
-        holdfast.topics.send(Topic::History);
-        open
     }
 
     async fn judge(&mut self, health: HealthStatus) {
@@ -196,7 +116,10 @@ impl<'a> Session<'a> {
             holdfast.topics.send(Topic::History);
         }
         freezes::report(holdfast, &new).await;
-        Ok(self.tracked.due().filter(|_| !self.is_blind))
+        let Tracked { sight, summary, .. } = &self.tracked;
+        let is_unsure = *sight != Sight::Whole && summary.as_ref().is_some_and(|it| !it.is_excluded(holdfast));
+        let due = self.tracked.due().filter(|_| *sight != Sight::Blind);
+        Ok(due.or(is_unsure.then(|| now() + LOOK_AGAIN)))
     }
 
     async fn store(&mut self, is_spent: bool) -> Result<()> {

@@ -6,7 +6,6 @@ use holdfast_model::{
     access::Actor,
     enforcement::DeployedKind,
     ledger::{Entry, PlanEvent, PlanRecord},
-    names::FIELD_MANAGER,
     plans::{Intent, Obstacle, Schedule, Standing},
     resources::{Condition, Phase, PlanHealth, ProtectionPlan},
 };
@@ -14,7 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 
 use super::enforce::{Enforcer, Outcome};
-use crate::{Error, Holdfast, Result, now};
+use crate::{Error, Holdfast, Result, exporter::last_manager, now};
 
 const RETRY: SignedDuration = SignedDuration::from_millis(500);
 const SLOWEST_RETRY: SignedDuration = SignedDuration::from_secs(5);
@@ -71,7 +70,7 @@ impl Reconciler {
         if !events.is_empty() {
             let actor = known
                 .or_else(|| holdfast.witness.author_of_plan(id, Some(&intent)))
-                .unwrap_or_else(|| last_manager(&plan));
+                .unwrap_or_else(|| last_manager(&*plan));
             holdfast.ledger.record(id, &actor, events).await;
         }
         Some(plan)
@@ -237,13 +236,4 @@ impl Reconciler {
             Err(error) => Err(error),
         }
     }
-}
-
-/// The program that wrote last, Holdfast's own bookkeeping aside.
-fn last_manager(plan: &ProtectionPlan) -> Actor {
-    let others = plan.managed_fields().iter().filter(|entry| entry.manager.as_deref() != Some(FIELD_MANAGER));
-    others
-        .max_by_key(|entry| &entry.time)
-        .and_then(|entry| entry.manager.clone())
-        .map_or(Actor::Unknown, Actor::FieldManager)
 }

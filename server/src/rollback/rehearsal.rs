@@ -118,11 +118,12 @@ impl<'a> Rehearsal<'a> {
 }
 
 fn describe(holdfast: &Holdfast, id: &str, object: &ObjectRef, whole: &Value) -> Result<Live> {
-    let Object { manifest, owners, .. } = Object::parse(object.kind, &whole.to_string())?;
+    let Object { manifest, owners, origin, .. } = Object::parse(object.kind, &whole.to_string())?;
     let tree = holdfast.history.keys()?.sealed_tree(object, &manifest);
     let index = holdfast.discovery.index.read();
     Ok(Live {
         tree,
+        is_deleting: origin.is_deleting,
         shared_with: index.applications_of(object).filter(|other| &***other != id).cloned().collect(),
         controller: owners.into_iter().find(|owner| owner.controller).map(|owner| owner.kind),
     })

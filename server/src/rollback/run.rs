@@ -5,19 +5,17 @@ use std::{sync::Arc, time::Duration};
 use holdfast_model::{
     access::Actor,
     history::Underway,
-    names::FIELD_MANAGER,
     resources::{ApplicationAsResource, HealthStatus, RollbackEntry, RollbackProgress, RollbackStatus},
     rollback::Verb,
 };
 use jiff::SignedDuration;
-use kube::ResourceExt;
 
 use super::{
     exemptions,
     objects::{self, Manner},
     rehearsal::Rehearsal,
 };
-use crate::{Error, Holdfast, Result, discovery::Expectation, history::Session, now};
+use crate::{Error, Holdfast, Result, discovery::Expectation, exporter::last_manager, history::Session, now};
 
 const MOST_LEFT_LISTED: usize = 20;
 const MAX_ERROR_CHARACTERS: usize = 1000;
@@ -41,7 +39,7 @@ pub async fn next(holdfast: &Holdfast, id: &Arc<str>) -> Result<()> {
     let resource = resource.await?;
     let Some(position) = resource.spec.next_rollback() else { return Ok(()) };
     let entry = resource.spec.rollbacks[position].clone();
-    let requester = entry.requested_by.clone().map_or_else(|| last_manager(&resource), Actor::User);
+    let requester = entry.requested_by.clone().map_or_else(|| last_manager(&*resource), Actor::User);
     let mut run = Run { holdfast, id, entry, requester, written: Vec::new() };
     let outcome = if run.entry.override_reason.is_some() {
         let _alone = holdfast.rollbacks.passage.write().await;
@@ -69,12 +67,6 @@ fn claim(resource: &mut ApplicationAsResource) {
         (entry.error, entry.undo_generation, entry.progress, entry.completed_at) = (None, None, None, None);
         entry.requested_at.get_or_insert_with(now);
     }
-}
-
-fn last_manager(resource: &ApplicationAsResource) -> Actor {
-    let others = resource.managed_fields().iter().filter(|entry| entry.manager.as_deref() != Some(FIELD_MANAGER));
-    let last = others.max_by_key(|entry| &entry.time);
-    last.and_then(|entry| entry.manager.clone()).map_or(Actor::Unknown, Actor::FieldManager)
 }
 
 impl<'a> Run<'a> {

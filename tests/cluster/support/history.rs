@@ -39,11 +39,13 @@ impl World {
         let mut round = 0;
         eventually("the witness", async || {
             round += 1;
-            let annotated = json!({ "metadata": { "annotations": { "round": format!("{round}-{}", super::unique("")) } } });
+            let annotated =
+                json!({ "metadata": { "annotations": { "round": format!("{round}-{}", super::unique("")) } } });
             self.patch(&self.path("deployments/other"), annotated).await;
-            when(self.changes(&format!("application={}&author=admin&limit=1", self.id("other"))).await.into(), |found| {
-                found[0]["open"] == true
-            })
+            when(
+                self.changes(&format!("application={}&author=admin&limit=1", self.id("other"))).await.into(),
+                |found| found[0]["open"] == true,
+            )
         })
         .await;
     }
@@ -111,12 +113,14 @@ impl World {
         let before = self.history_when("web", |history| history["generation"].is_i64()).await["generation"].take();
         self.run(arguments).await;
         self.sync("web").await;
-        let is_it = |cycle: &&Value| cycle["generation"].as_i64() > before.as_i64() && !items(&cycle["changes"]).is_empty();
+        let is_it =
+            |cycle: &&Value| cycle["generation"].as_i64() > before.as_i64() && !items(&cycle["changes"]).is_empty();
         self.cycles_when("web", |cycles| cycles.iter().any(|it| is_it(&it))).await.iter().rfind(is_it).unwrap().clone()
     }
 
     pub async fn preview(&self, generation: i64) -> Value {
-        let (status, preview) = self.call("POST", "web", "rollbacks/preview", json!({ "targetGeneration": generation })).await;
+        let (status, preview) =
+            self.call("POST", "web", "rollbacks/preview", json!({ "targetGeneration": generation })).await;
         assert_eq!(status, 200, "{preview}");
         preview
     }

@@ -9,9 +9,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use history::*;
 use holdfast_sandbox::{Cluster, Holdfast, Kubectl};
 use kube::Client;
-pub use history::*;
 pub use plans::*;
 use serde_json::{Value, json};
 

@@ -1,6 +1,9 @@
 use std::sync::Arc;
 
-use axum::{extract::Path, response::{IntoResponse, Redirect, Response}};
+use axum::{
+    extract::Path,
+    response::{IntoResponse, Redirect, Response},
+};
 use holdfast_model::{
     discovery::Application,
     resources::{Area, Level, Phase},
@@ -12,7 +15,14 @@ use leptos::prelude::*;
 use super::{graph, members, parts::readiness};
 use crate::{
     components::*,
-    pages::{history::{incident, parts::{application_tabs, history_path}, rollbacks}, plans::parts::PlanItem},
+    pages::{
+        history::{
+            incident,
+            parts::{application_tabs, history_path},
+            rollbacks,
+        },
+        plans::parts::PlanItem,
+    },
     shell::{Screen, Section},
     web::{Location, Visit},
 };

@@ -60,7 +60,8 @@ fn header(visit: &Visit, history: &HistoryView, cycle: &Cycle) -> AnyView {
 
 fn facts(cycle: &Cycle) -> AnyView {
     let plan = |Freeze { id, name }| (view! { <a class="link" href=plan_path(&id)>{name}</a> }, " ");
-    let freezes = (!cycle.freezes.is_empty()).then(|| cycle.freezes.iter().cloned().map(plan).collect_view().into_any());
+    let freezes =
+        (!cycle.freezes.is_empty()).then(|| cycle.freezes.iter().cloned().map(plan).collect_view().into_any());
     let reverts = cycle.reverts.map(|generation| {
         let href = change_path(&cycle.application_id, generation);
         view! { <a class="link" href=href>{format!("The rollback of generation {generation}")}</a> }.into_any()

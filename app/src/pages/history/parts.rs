@@ -126,7 +126,9 @@ pub fn field_list(fields: Vec<FieldChange>) -> AnyView {
             </li>
         }
     };
-    (!fields.is_empty()).then(|| view! { <ul class="fields">{fields.into_iter().map(item).collect_view()}</ul> }).into_any()
+    (!fields.is_empty())
+        .then(|| view! { <ul class="fields">{fields.into_iter().map(item).collect_view()}</ul> })
+        .into_any()
 }
 
 #[component]

@@ -55,7 +55,9 @@ fn banners(preview: &RollbackPreview) -> AnyView {
     let (tone, title, detail) = match (preview.refusal(true), preview.refusal(false), preview.taken().count()) {
         (Some(refusal), ..) => (Tone::Bad, "The dry run failed, so nothing will be changed".to_owned(), refusal),
         (None, Some(refusal), _) => (Tone::Ice, "A freeze refuses this rollback".to_owned(), refusal),
-        (.., 0) => (Tone::Neutral, "Nothing to restore".to_owned(), "The live objects match, or are left alone.".to_owned()),
+        (.., 0) => {
+            (Tone::Neutral, "Nothing to restore".to_owned(), "The live objects match, or are left alone.".to_owned())
+        }
         (.., count) if preview.missing_namespaces.is_empty() => {
             let detail = "A snapshot is taken first, so this can be undone.".to_owned();
             (Tone::Good, format!("The dry run passed for {}", counted(count, "resource")), detail)
@@ -104,10 +106,12 @@ fn step(Step { object, verb, choice, note, fields, obstacle, .. }: Step) -> AnyV
         Taking::Never => ().into_any(),
         Taking::Ticked | Taking::Unticked => {
             let label = format!("{verb} {}", object.name);
-            view! { <Choice name="include[]" value=tick_value(&object) checked=choice == Taking::Ticked label /> }.into_any()
+            view! { <Choice name="include[]" value=tick_value(&object) checked=choice == Taking::Ticked label /> }
+                .into_any()
         }
     };
-    let refusal = obstacle.map(|it| it.plan_id.map_or(capitalized(it.message), |id| format!("Refused by the plan {id}")));
+    let refusal =
+        obstacle.map(|it| it.plan_id.map_or(capitalized(it.message), |id| format!("Refused by the plan {id}")));
     view! {
         <li id=format!("step-{}", tick_value(&object))>
             <header>

@@ -41,7 +41,9 @@ pub fn latest(visit: &Visit, history: &HistoryView) -> Option<AnyView> {
     let is_ailing = entry.health.is_some_and(|health| health < HealthStatus::Progressing);
     let tone = if is_ailing { Tone::Warn } else { entry.status.look().tone };
     let RollbackProgress { done, total } = entry.progress.unwrap_or_default();
-    let bar = entry.is_unfinished().then(|| view! { <progress aria-label="Progress" value=done max=total.max(1)></progress> });
+    let bar = entry
+        .is_unfinished()
+        .then(|| view! { <progress aria-label="Progress" value=done max=total.max(1)></progress> });
     let action = match entry.undo_generation {
         _ if entry.is_unfinished() => Some(abort_button(visit, &history.id)),
         Some(undo) if done > 0 => Some(rollback_button(visit, &history.id, undo, "Undo", Emphasis::Plain)),

@@ -26,8 +26,12 @@ pub fn card(visit: &Visit, history: &HistoryView) -> AnyView {
         _ => ().into_any(),
     };
     let content = match items.is_empty() {
-        true => view! { <Empty glyph=Glyph::Disk title="No snapshots" detail="One is taken after each change." /> }.into_any(),
-        false => view! { <ul class="items">{items.into_iter().map(|it| item(visit, &history.id, it)).collect_view()}</ul> }.into_any(),
+        true => view! { <Empty glyph=Glyph::Disk title="No snapshots" detail="One is taken after each change." /> }
+            .into_any(),
+        false => {
+            view! { <ul class="items">{items.into_iter().map(|it| item(visit, &history.id, it)).collect_view()}</ul> }
+                .into_any()
+        }
     };
     view! {
         <Card id="snapshots" title="Snapshots" aside>
@@ -85,7 +89,8 @@ pub async fn download(visit: Visit, Path((id, generation)): Path<(String, i64)>)
         Err(error) => return visit.show(Some(Section::Applications), &[], || Err(error.into())),
     };
     let disposition = format!("attachment; filename=\"{id}-{generation}.yaml\"");
-    let headers = [(CONTENT_TYPE, "application/yaml"), (CONTENT_DISPOSITION, &disposition), (CACHE_CONTROL, "no-store")];
+    let headers =
+        [(CONTENT_TYPE, "application/yaml"), (CONTENT_DISPOSITION, &disposition), (CACHE_CONTROL, "no-store")];
     let heading = format!("# {id}, generation {generation}. Credentials are masked: applying this would replace them.");
     (headers, format!("{heading}\n{}", to_yaml(&objects))).into_response()
 }
