@@ -151,11 +151,14 @@ spec:
                 description: Equals `metadata.name`.
                 type: string
               lastForceSync:
-                description: The latest request to read the application afresh.
+                description: "The latest request to read the application afresh. To ask for one, set `phase: queued`."
                 nullable: true
                 properties:
                   completedAt:
                     format: date-time
+                    nullable: true
+                    type: string
+                  error:
                     nullable: true
                     type: string
                   phase:
@@ -221,10 +224,90 @@ spec:
               rollbacks:
                 description: Rollbacks, asked for and done.
                 items:
+                  description: "To ask for one, add an entry with `targetGeneration` and `status: pending`. To abort it, set `status: aborted`."
                   properties:
+                    completedAt:
+                      format: date-time
+                      nullable: true
+                      type: string
                     error:
                       nullable: true
                       type: string
+                    health:
+                      description: How the application fared afterwards. It is `progressing` until that is known.
+                      enum:
+                      - down
+                      - degraded
+                      - progressing
+                      - unknown
+                      - healthy
+                      - null
+                      nullable: true
+                      type: string
+                    id:
+                      description: Given when it starts.
+                      nullable: true
+                      type: string
+                    include:
+                      description: Objects to remove or restore that would otherwise be left alone.
+                      items:
+                        properties:
+                          kind:
+                            description: A kind that can be a member of an application.
+                            enum:
+                            - Deployment
+                            - StatefulSet
+                            - DaemonSet
+                            - CronJob
+                            - Job
+                            - Service
+                            - Ingress
+                            - HTTPRoute
+                            - ConfigMap
+                            - Secret
+                            - PersistentVolumeClaim
+                            - ServiceAccount
+                            - HorizontalPodAutoscaler
+                            - PodDisruptionBudget
+                            - NetworkPolicy
+                            type: string
+                          name:
+                            type: string
+                          namespace:
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        - namespace
+                        type: object
+                      type: array
+                    left:
+                      description: >-
+                        What was left different from the snapshot, and why. Only the first 20 are
+                        listed.
+                      items:
+                        type: string
+                      type: array
+                    overrideReason:
+                      description: Why it must pass a freeze. It goes into the plan's report.
+                      maxLength: 300
+                      minLength: 1
+                      nullable: true
+                      type: string
+                    progress:
+                      description: Counted in objects.
+                      nullable: true
+                      properties:
+                        done:
+                          format: int32
+                          type: integer
+                        total:
+                          format: int32
+                          type: integer
+                      required:
+                      - done
+                      - total
+                      type: object
                     reason:
                       nullable: true
                       type: string
@@ -246,6 +329,11 @@ spec:
                     targetGeneration:
                       format: int64
                       minimum: 1.0
+                      type: integer
+                    undoGeneration:
+                      description: The snapshot of the state before it. Rolling back to that undoes it.
+                      format: int64
+                      nullable: true
                       type: integer
                   required:
                   - status

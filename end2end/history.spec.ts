@@ -44,7 +44,7 @@ test("a bad image breaks an application, the incident names the change and its a
   for (const tick of ticks) await tick.check();
   await page.getByRole("button", { name: "Roll back" }).click();
 
-  await expect(page.locator("#rollback")).toContainText("The application is healthy.");
+  await expect(page.locator("#rollback")).toContainText("The application became healthy.");
   await expect(region(page, "Timeline")).toContainText("Healthy again");
   await expect(incident).toBeHidden();
   expect(await run("get", "deployment/checkout", "-o", "jsonpath={..image}")).toBe("registry.example.com/checkout:1.0");

@@ -30,6 +30,9 @@ impl State for RollbackStatus {
 /// The rollback that is under way, or that has just ended.
 pub fn latest(visit: &Visit, history: &HistoryView) -> Option<AnyView> {
     let just_ended = history.rollbacks.last().filter(|it| it.completed_at.is_some_and(|at| visit.now < at + NEWS_FOR));
+    // Whatever has gone wrong since is the news now.
+    let trouble_since = history.deleted_at.or(history.incident.as_ref().map(|incident| incident.since));
+    let just_ended = just_ended.filter(|entry| entry.completed_at > trouble_since);
     let entry = history.rollbacks.iter().find(|entry| entry.is_unfinished()).or(just_ended)?;
     let target = entry.target_generation;
     let title = match entry.status {
@@ -79,7 +82,7 @@ fn outcome(entry: &RollbackEntry) -> String {
         None => "Nothing was changed.".to_owned(),
     };
     let health = entry.health.map(|health| match health {
-        HealthStatus::Healthy => "The application is healthy.".to_owned(),
+        HealthStatus::Healthy => "The application became healthy.".to_owned(),
         HealthStatus::Progressing => "Waiting for the application to become healthy.".to_owned(),
         other => format!("The application did not become healthy: it is {other}."),
     });
