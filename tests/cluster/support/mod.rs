@@ -1,5 +1,6 @@
 //! Each test gets a Holdfast and a namespace of its own.
 
+mod history;
 mod plans;
 mod projects;
 
@@ -8,6 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use history::*;
 use holdfast_sandbox::{Cluster, Holdfast, Kubectl};
 use kube::Client;
 pub use plans::*;
