@@ -121,6 +121,8 @@ pub enum StartError {
     Listen { flag: &'static str, address: SocketAddr, cause: io::Error },
     #[error("cannot use the data folder {}: {cause}; choose another with --data", folder.display())]
     DataFolder { folder: PathBuf, cause: io::Error },
+    #[error("another Holdfast is running on the namespace {namespace}; stop it, or choose another with --namespace")]
+    AlreadyRunning { namespace: String },
     #[error("another Holdfast is using the data folder {}", .0.display())]
     DataInUse(PathBuf),
     #[error(transparent)]

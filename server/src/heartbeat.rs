@@ -1,9 +1,13 @@
-//! A Lease that Holdfast renews while it runs. It is how the next start knows since when nothing was recorded,
-//! and how pages know that the API server is away.
+//! A Lease that Holdfast renews while it runs. It keeps a second Holdfast out, tells the next start since when
+//! nothing was recorded, and tells pages that the API server is away.
 
-use std::time::Duration;
+use std::{path::Path, sync::OnceLock, time::Duration};
 
-use holdfast_model::{ledger::Entry, names::FIELD_MANAGER, plans::Window};
+use holdfast_model::{
+    ledger::Entry,
+    names::{FIELD_MANAGER, fingerprint},
+    plans::Window,
+};
 use jiff::Timestamp;
 use k8s_openapi::{
     api::coordination::v1::{Lease, LeaseSpec},
@@ -14,17 +18,21 @@ use kube::{
     api::{ObjectMeta, Patch, PatchParams},
 };
 use parking_lot::Mutex;
-use tokio::sync::SetOnce;
+use tokio::time::Instant;
 
-use crate::{Holdfast, Topic, cluster::answer, now};
+use crate::{Holdfast, StartError, Topic, cluster::answer, now};
 
 const LEASE: &str = "holdfast";
 const INTERVAL: Duration = Duration::from_secs(5);
+/// A holder that has been silent for this long is dead.
+const SILENCE: Duration = Duration::from_secs(12);
+const CLAIM_CHECK: Duration = Duration::from_millis(500);
 
-#[derive(Default)]
 pub struct Heartbeat {
+    /// The same for a restart on the same data, which the folder's own lock has shown to be alone.
+    holder: String,
     contact: Mutex<Contact>,
-    last_run_ended: SetOnce<Option<Timestamp>>,
+    last_run_ended: OnceLock<Timestamp>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -34,14 +42,19 @@ struct Contact {
 }
 
 impl Heartbeat {
+    pub fn new(data: &Path) -> Self {
+        let holder = fingerprint(&(std::env::var("HOSTNAME").ok(), data.canonicalize().ok()));
+        Self { holder, contact: Mutex::default(), last_run_ended: OnceLock::new() }
+    }
+
     pub fn stale_since(&self) -> Option<Timestamp> {
         let contact = self.contact.lock();
         contact.last.filter(|_| contact.lost)
     }
 
     /// The last beat of the run before this one.
-    pub async fn last_run_ended(&self) -> Option<Timestamp> {
-        *self.last_run_ended.wait().await
+    pub fn last_run_ended(&self) -> Option<Timestamp> {
+        self.last_run_ended.get().copied()
     }
 }
 
@@ -49,24 +62,48 @@ fn leases(holdfast: &Holdfast) -> Api<Lease> {
     Api::namespaced(holdfast.client.clone(), &holdfast.options.namespace)
 }
 
+/// Returns once no other Holdfast is using the namespace. Two would fight over the policies.
+pub async fn claim(holdfast: &Holdfast) -> Result<(), StartError> {
+    let read = async || {
+        answer(leases(holdfast).get_opt(LEASE)).await.ok().flatten().and_then(|lease| lease.spec).unwrap_or_default()
+    };
+    let (mut lease, deadline) = (read().await, Instant::now() + SILENCE);
+    let is_held = |lease: &LeaseSpec| {
+        lease.holder_identity.as_ref().is_some_and(|holder| *holder != holdfast.heartbeat.holder)
+            && lease.renew_time.as_ref().is_some_and(|renewed| renewed.0 + SILENCE > now())
+    };
+    while is_held(&lease) && Instant::now() < deadline {
+        tokio::time::sleep(CLAIM_CHECK).await;
+        let before = std::mem::replace(&mut lease, read().await);
+        if is_held(&lease) && lease.renew_time != before.renew_time {
+            return Err(StartError::AlreadyRunning { namespace: holdfast.options.namespace.clone() });
+        }
+    }
+    if let Some(MicroTime(ended)) = lease.renew_time {
+        holdfast.heartbeat.last_run_ended.get_or_init(|| ended);
+    }
+    Ok(())
+}
+
 pub async fn run(holdfast: Holdfast) {
-    let previous = answer(leases(&holdfast).get_opt(LEASE)).await.ok().flatten();
-    let ended = previous.and_then(|lease| lease.spec?.renew_time).map(|time| time.0);
-    let _ = holdfast.heartbeat.last_run_ended.set(ended);
-    holdfast.discovery.ready().await;
-    if let Some(start) = ended {
+    if let Some(start) = holdfast.heartbeat.last_run_ended() {
         holdfast.ledger.append([Entry::Downtime(Window { start, end: now() })]).await;
     }
     loop {
-        beat(&holdfast).await;
+        beat(&holdfast, Some(holdfast.heartbeat.holder.clone())).await;
         tokio::time::sleep(INTERVAL).await;
     }
 }
 
-pub async fn beat(holdfast: &Holdfast) {
+/// Lets the next Holdfast start at once.
+pub async fn release(holdfast: &Holdfast) {
+    beat(holdfast, None).await;
+}
+
+async fn beat(holdfast: &Holdfast, holder_identity: Option<String>) {
     let lease = Lease {
         metadata: ObjectMeta { name: Some(LEASE.to_owned()), ..ObjectMeta::default() },
-        spec: Some(LeaseSpec { renew_time: Some(MicroTime(now())), ..LeaseSpec::default() }),
+        spec: Some(LeaseSpec { holder_identity, renew_time: Some(MicroTime(now())), ..LeaseSpec::default() }),
     };
     let renewal =
         answer(leases(holdfast).patch(LEASE, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(lease))).await;

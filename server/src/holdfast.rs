@@ -107,7 +107,7 @@ impl Holdfast {
             ledger: ledger.map_err(StartError::during("read the ledger"))?,
             plans: Plans::new(client.clone(), &options.namespace),
             witness: Witness::default(),
-            heartbeat: Heartbeat::default(),
+            heartbeat: Heartbeat::new(&folder),
             tasks: Mutex::new(Some(JoinSet::new())),
             closing: watch::Sender::default(),
             options,
@@ -118,19 +118,19 @@ impl Holdfast {
             topics,
             in_cluster,
         }));
-        holdfast.load(&holdfast.exporter.config).await?;
+        tokio::try_join!(heartbeat::claim(&holdfast), holdfast.load(&holdfast.exporter.config))?;
         holdfast.spawn(discovery::run(holdfast.clone()));
         holdfast.load_resources().await?;
         settings::record_facts(&holdfast, &version).await.map_err(StartError::during("write the GlobalConfig"))?;
         auth::ensure_built_in_roles(&holdfast.exporter)
             .await
             .map_err(StartError::during("write the built-in roles"))?;
-        holdfast.spawn(holdfast.watcher.follow_crds());
-        holdfast.spawn(settings::keep(holdfast.clone()));
+        holdfast.spawn_once_ready(holdfast.watcher.follow_crds());
+        holdfast.spawn_once_ready(settings::keep(holdfast.clone()));
         holdfast.spawn(auth::prune_sessions(holdfast.clone()));
-        holdfast.spawn(heartbeat::run(holdfast.clone()));
+        holdfast.spawn_once_ready(heartbeat::run(holdfast.clone()));
         holdfast.spawn(witness::run(holdfast.clone(), listener));
-        holdfast.spawn(plans::run(holdfast.clone()));
+        holdfast.spawn_once_ready(plans::run(holdfast.clone()));
         holdfast.spawn(history::run(holdfast.clone()));
         holdfast.spawn(rollback::run(holdfast.clone()));
         holdfast.spawn(holdfast.with(|holdfast| async move { holdfast.ledger.keep().await }));
@@ -169,6 +169,15 @@ impl Holdfast {
         }
     }
 
+    /// For a task that needs the application list, or should not hold it up.
+    pub(crate) fn spawn_once_ready(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let discovery = self.discovery.clone();
+        self.spawn(async move {
+            discovery.ready().await;
+            task.await;
+        });
+    }
+
     pub(crate) fn with<F>(&self, task: impl FnOnce(Self) -> F) -> F {
         task(self.clone())
     }
@@ -187,7 +196,7 @@ impl Holdfast {
         }
         witness::conclude_all(self);
         self.ledger.flush().await;
-        heartbeat::beat(self).await;
+        heartbeat::release(self).await;
         // In a cluster another pod is about to answer at the same address.
         if !self.in_cluster {
             self.plans.deployer.unregister_witness().await;

@@ -140,3 +140,15 @@ async fn nothing_is_relabelled_out_of_a_plan_before_its_window_opens() {
     world.plan_when("early", is_ready).await;
     world.assert_refused("alice", "delete deployment other").await;
 }
+
+#[tokio::test]
+async fn a_stateful_set_cannot_be_made_to_delete_protected_claims() {
+    let world = World::with_shop("claims").await;
+    world.run("delete hpa cache").await;
+    world.run(r#"patch statefulset cache -p {"spec":{"replicas":1,"persistentVolumeClaimRetentionPolicy":{"whenScaled":"Delete"}}}"#).await;
+    world.application("web", |web| web["health"]["desiredReplicas"] == 2).await;
+    world.freeze("claims", &["block-storage-changes"], json!({})).await;
+    world.assert_refused("alice", "scale statefulset cache --replicas=0").await;
+    world.assert_refused("alice", r#"patch statefulset cache -p {"spec":{"replicas":0}}"#).await;
+    world.run("scale statefulset cache --replicas=2").await;
+}

@@ -40,12 +40,17 @@ async fn each_obstacle_to_starting_is_named() {
     let powerless = altered_kubeconfig(&world, folder.path(), "user", "as", "nobody");
     let taken = world.holdfast.url().replace("http://localhost", "127.0.0.1");
     let data = world.holdfast.data().to_str().unwrap();
-    let cases: [(&Path, &[&str], &str); 8] = [
+    let cases: [(&Path, &[&str], &str); 9] = [
         (&folder.path().join("missing"), &["serve"], "set KUBECONFIG"),
         (&unreachable, &["serve"], &format!("cannot use the cluster at https://{closed_port}")),
         (&powerless, &["serve"], "User \"nobody\" cannot get resource \"namespaces\""),
         (&admin, &["serve", "--listen", &taken], &format!("cannot listen on {taken}")),
         (&admin, &["serve", "--namespace", &world.home, "--data", data], "another Holdfast is using"),
+        (
+            &admin,
+            &["serve", "--namespace", &world.home, "--data", folder.path().to_str().unwrap()],
+            "another Holdfast is running",
+        ),
         (&admin, &["serve", "--public-url", "https://127.0.0.1"], "passkeys refuse an IP address"),
         (&admin, &["serve", "--namespace", "Not_A_Name"], "is not a namespace name"),
         (&admin, &["admin", "enroll", "--email", "nobody"], "is not an email address"),

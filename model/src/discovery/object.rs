@@ -54,6 +54,8 @@ pub struct Workload {
     pub uses: Box<[ObjectRef]>,
     /// A StatefulSet's claims are named by one of these and an ordinal.
     pub claim_prefixes: Box<[Box<str>]>,
+    /// Scaling it down deletes claims.
+    pub drops_claims: bool,
     pub ready: i32,
     pub desired: i32,
     pub rollout: Rollout,

@@ -66,6 +66,7 @@ struct WorkloadSpec {
     job_template: Option<Box<JobTemplate>>,
     volume_claim_templates: Vec<ClaimTemplate>,
     update_strategy: UpdateStrategy,
+    persistent_volume_claim_retention_policy: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -221,6 +222,10 @@ fn workload(
         uses: distinct(template.uses(namespace)),
         pod_labels: template.metadata.labels,
         claim_prefixes: spec.volume_claim_templates.iter().map(claim_prefix).collect(),
+        drops_claims: spec
+            .persistent_volume_claim_retention_policy
+            .get("whenScaled")
+            .is_some_and(|fate| fate == "Delete"),
         ready: status.ready_replicas,
         desired,
         rollout,

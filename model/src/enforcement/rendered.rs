@@ -9,7 +9,7 @@ use strum::{Display, VariantArray};
 
 use super::ApiKind;
 use crate::{
-    discovery::{Kind, api_resource},
+    discovery::{Kind, ObjectRef, api_resource},
     names::{INSTANCE_LABEL, PLAN_LABEL, fingerprint},
     plans::Coverage,
     resources::{Exemption, Terms, TrustedController},
@@ -25,6 +25,8 @@ pub struct Blueprint<'a> {
     /// The built-in kinds that the cluster serves, and the plan's extra ones.
     pub kinds: &'a [ApiKind],
     pub owners: &'a [ResolvedOwner],
+    /// The covered StatefulSets that delete claims when they are scaled down.
+    pub claim_droppers: &'a [ObjectRef],
     /// Only those that have not expired.
     pub exemptions: &'a [Exemption],
     pub trusted: &'a [TrustedController],

@@ -66,7 +66,7 @@ impl<'a> RuleSet<'a> {
                 .any(|e| e.name.is_none() && e.namespace.is_none() && e.kind.eq_ignore_ascii_case(&kind.kind))
         };
         let kinds: Vec<ApiKind> = plan.kinds.iter().filter(|kind| !excluded_whole(kind)).cloned().collect();
-        let protected = Protected { kinds: &kinds, owners: plan.owners };
+        let protected = Protected { kinds: &kinds, owners: plan.owners, claim_droppers: plan.claim_droppers };
         let rules = plan
             .terms
             .policies

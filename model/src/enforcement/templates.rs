@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     declared::BOOKKEEPING,
-    discovery::Kind,
+    discovery::{Kind, ObjectRef},
     resources::{Params, Policy, Template},
 };
 
@@ -39,6 +39,7 @@ pub(super) struct Clause {
 pub(super) struct Protected<'a> {
     pub kinds: &'a [ApiKind],
     pub owners: &'a [ResolvedOwner],
+    pub claim_droppers: &'a [ObjectRef],
 }
 
 impl Protected<'_> {
@@ -60,7 +61,16 @@ impl Protected<'_> {
         let is_owner =
             format!("{NOT_DYING} && oldObject.metadata.uid in {}", cel::list(owners.iter().map(|owner| &owner.uid)));
         let claim_makers = self.among(if protects(Kind::PersistentVolumeClaim) { &["StatefulSet"] } else { &[] });
+        // A Scale does not show the retention policy.
+        let droppers = cel::list(self.claim_droppers.iter().map(|set| format!("{}/{}", set.namespace, set.name)));
+        let shrinks = format!(
+            "object.metadata.namespace + '/' + object.metadata.name in {droppers} && {} < {}",
+            replicas("object"),
+            replicas("oldObject")
+        );
+        let scaled = claim_makers.iter().filter(|_| !self.claim_droppers.is_empty()).cloned().collect();
         vec![
+            Clause { subresource: "scale", ..clause(&[Update], scaled, &shrinks) },
             clause(&[Delete], kinds.to_vec(), NOT_DYING),
             clause(&[Update], kinds.to_vec(), NEW_OWNER),
             clause(&[Update], claim_makers, DROPS_CLAIMS),
@@ -80,7 +90,7 @@ impl Protected<'_> {
     }
 
     pub fn clauses(&self, Policy { template, params }: &Policy) -> Vec<Clause> {
-        let scaling = Clause { subresource: "scale", ..clause(&[Update], self.scalable(), &replicas_change()) };
+        let scaling = Clause { subresource: "scale", ..clause(&[Update], self.scalable(), &differs(replicas)) };
         let pods = |subresource| Clause {
             subresource,
             ..clause(&[Update], self.among(&["Pod"]), "object.spec != oldObject.spec")
@@ -101,7 +111,7 @@ impl Protected<'_> {
                 let bounds = ["minReplicas", "maxReplicas", "scaleTargetRef"]
                     .map(|field| differs(|o| format!("{o}.spec.?{field}")));
                 vec![
-                    clause(&[Update], self.scalable(), &replicas_change()),
+                    clause(&[Update], self.scalable(), &differs(replicas)),
                     scaling,
                     clause(&[Create], autoscalers.clone(), "true"),
                     clause(&[Update], autoscalers, &cel::any(bounds)),
@@ -144,7 +154,7 @@ pub(super) fn clause(operations: &'static [Operation], kinds: Vec<ApiKind>, cond
 
 /// Whether the policy looks at such writes for their own sake, apart from the deletions that they might bring about.
 pub fn could_refuse(policy: &Policy, kinds: &[ApiKind], operation: Operation, plural: &str, subresource: &str) -> bool {
-    Protected { kinds, owners: &[] }.clauses(policy).iter().any(|clause| {
+    Protected { kinds, owners: &[], claim_droppers: &[] }.clauses(policy).iter().any(|clause| {
         ![NEW_OWNER, DROPS_CLAIMS].contains(&clause.condition.as_str())
             && clause.operations.contains(&operation)
             && clause.subresource == subresource
@@ -153,8 +163,8 @@ pub fn could_refuse(policy: &Policy, kinds: &[ApiKind], operation: Operation, pl
 }
 
 /// A Scale leaves `replicas` out when it is 0.
-fn replicas_change() -> String {
-    differs(|o| format!("{o}.?spec.?replicas.orValue(0)"))
+fn replicas(o: &str) -> String {
+    format!("{o}.?spec.?replicas.orValue(0)")
 }
 
 /// Anything that a person declares. So a re-apply that changes nothing passes.

@@ -123,7 +123,7 @@ impl Discovery {
 }
 
 pub async fn run(holdfast: Holdfast) {
-    holdfast.spawn(aggregated::watch(&holdfast));
+    holdfast.spawn_once_ready(aggregated::watch(&holdfast));
     holdfast.spawn(releases::verify(holdfast.clone()));
     holdfast.spawn(export::run(holdfast.clone()));
     let (discovery, settings) = (&holdfast.discovery, holdfast.exporter.config.changes());

@@ -21,6 +21,7 @@ pub(super) struct Design {
     pub objects: Vec<ObjectRef>,
     pub kinds: Vec<ApiKind>,
     pub owners: Vec<ResolvedOwner>,
+    claim_droppers: Vec<ObjectRef>,
     pub exemptions: Vec<Exemption>,
     pub trusted: Vec<TrustedController>,
     pub until: Option<Timestamp>,
@@ -39,13 +40,16 @@ impl Design {
     ) -> Result<Self> {
         let (now, discovery, mut caveats) = (now(), &holdfast.discovery, Vec::new());
         let coverage = holdfast.follow_coverage(terms, before);
-        let (objects, owned) = {
+        let (claim_droppers, objects, owned) = {
             let index = discovery.index.read();
             let objects = coverage.objects(terms, &index);
             let vanished = terms.scope.application_ids.iter().filter(|id| index.catalog().get(id).is_none());
             caveats.extend(vanished.map(|id| format!("The application {id} does not exist at present.")));
             let owned = ownerships(&objects, &index);
-            (objects, owned)
+            let drops_claims = |object: &&ObjectRef| {
+                index.object(object).and_then(|object| object.workload()).is_some_and(|workload| workload.drops_claims)
+            };
+            (objects.iter().filter(drops_claims).cloned().collect(), objects, owned)
         };
         let mut kinds = built_in_kinds();
         kinds.retain(|kind| kind.kind.parse::<Kind>().ok().is_none_or(|tracked| discovery.may_exist(tracked)));
@@ -73,6 +77,7 @@ impl Design {
             exemptions: exemptions.iter().filter(|exemption| exemption.expires_at > now).cloned().collect(),
             trusted: settings.trusted_controllers,
             until: Schedule::of(terms)?.window_at(now).map(|window| window.end),
+            claim_droppers,
             coverage,
             objects,
             kinds,
@@ -89,6 +94,7 @@ impl Design {
             coverage: &self.coverage,
             kinds: &self.kinds,
             owners: &self.owners,
+            claim_droppers: &self.claim_droppers,
             exemptions: &self.exemptions,
             trusted: &self.trusted,
             until: self.until,

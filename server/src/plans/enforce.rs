@@ -177,7 +177,7 @@ impl Enforcer {
             return current.unwrap_or_else(|| Proof::new(probe_name, patience, now()));
         }
         // Before the first proof of this run, the damage may be as old as Holdfast's absence.
-        let away_since = if before.is_none() { self.holdfast.heartbeat.last_run_ended().await } else { None };
+        let away_since = if before.is_none() { self.holdfast.heartbeat.last_run_ended() } else { None };
         let drift = repaired.iter().map(|object| PlanEvent::Drift { object: object.clone() });
         self.holdfast.ledger.record(&self.id, &Actor::Holdfast, drift).await;
         let cause = format!("{} was changed or deleted", repaired.join(", "));

@@ -95,7 +95,6 @@ pub async fn run(holdfast: Holdfast) {
         (store.changes(), holdfast.exporter.config.changes(), deployer.changes.subscribe());
     let endpoint_changes = holdfast.witness.endpoint_changes.subscribe();
     deployer.watch(&holdfast).await;
-    holdfast.discovery.ready().await;
     holdfast.witness.settled().await;
     let applications = holdfast.discovery.changes.subscribe();
     holdfast.spawn(hearsay::run(holdfast.clone()));

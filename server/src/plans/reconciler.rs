@@ -160,9 +160,7 @@ impl Reconciler {
         let is_lost =
             |name: &String| !name.starts_with(&witness) && deployed.iter().all(|address| address.to_string() != *name);
         let is_bound = deployed.iter().any(|address| address.kind == DeployedKind::ValidatingAdmissionPolicyBinding);
-        if let Some(from) =
-            holdfast.heartbeat.last_run_ended().await.filter(|_| !is_bound || expected.iter().any(is_lost))
-        {
+        if let Some(from) = holdfast.heartbeat.last_run_ended().filter(|_| !is_bound || expected.iter().any(is_lost)) {
             let cause = "its policies were deleted while Holdfast was not running".to_owned();
             holdfast.ledger.record(id, &Actor::Holdfast, [PlanEvent::GapOpened { from, cause }]).await;
         }
@@ -171,7 +169,7 @@ impl Reconciler {
     /// A window that opened while Holdfast was away had no policies.
     async fn record_missed_windows(&self, standing: &Standing) {
         let Some(schedule) = standing.accepted.as_ref().and_then(|terms| Schedule::of(terms).ok()) else { return };
-        let Some(away_since) = self.holdfast.heartbeat.last_run_ended().await else { return };
+        let Some(away_since) = self.holdfast.heartbeat.last_run_ended() else { return };
         let (running, last_record) = self
             .holdfast
             .ledger
