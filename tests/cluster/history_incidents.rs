@@ -32,7 +32,8 @@ async fn an_incident_names_the_change_before_it_and_a_rollback_ends_it() {
 #[tokio::test]
 async fn an_application_that_is_down_when_first_seen_has_a_cause_and_blames_no_change() {
     let mut world = World::stopped("causes").await;
-    let needs_secret = json!({ "containers": [{ "name": "main", "image": "app:1", "envFrom": [{ "secretRef": { "name": "absent" } }] }] });
+    let absent = json!([{ "secretRef": { "name": "absent" } }]);
+    let needs_secret = json!({ "containers": [{ "name": "main", "image": "app:1", "envFrom": absent }] });
     let cases = [
         ("out_of_memory", "oom", Value::Null),
         ("crash_loop", "crash", Value::Null),

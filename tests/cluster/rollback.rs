@@ -55,10 +55,12 @@ async fn the_dry_run_names_an_immutable_field_before_anything_changes() {
 
 #[tokio::test]
 async fn allocations_are_kept_and_a_claim_is_never_shrunk_or_deleted() {
-    let door = "apiVersion: v1\nkind: Service\nmetadata: { name: door }\nspec: { type: NodePort, selector: { app: web }, ports: [{ port: 80 }] }";
+    let door = "apiVersion: v1\nkind: Service\nmetadata: { name: door }\n\
+                spec: { type: NodePort, selector: { app: web }, ports: [{ port: 80 }] }";
     let claim = |name: &str, size: &str| {
         let spec = json!({ "accessModes": ["ReadWriteOnce"], "resources": { "requests": { "storage": size } } });
-        json!({ "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": { "name": name, "labels": { "app": "web" } }, "spec": spec }).to_string()
+        let metadata = json!({ "name": name, "labels": { "app": "web" } });
+        json!({ "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": spec }).to_string()
     };
     let world = World::with_recorded("allocated", &format!("{door}\n---\n{}", claim("grown", "1Gi"))).await;
     world.run("delete service/door pvc/grown").await;
@@ -114,7 +116,8 @@ async fn shared_objects_and_rotated_secrets_are_left_and_listed_unless_ticked() 
     world.run("set env deployment/other --from=configmap/settings").await;
     world.application("other", |other| other["resources"].to_string().contains("settings")).await;
     world.patch(&world.path("configmaps/settings"), json!({ "data": { "colour": "red" } })).await;
-    let renewed = json!({ "metadata": { "annotations": { "cert-manager.io/certificate-name": "web" } }, "stringData": { "password": "new" } });
+    let annotations = json!({ "cert-manager.io/certificate-name": "web" });
+    let renewed = json!({ "metadata": { "annotations": annotations }, "stringData": { "password": "new" } });
     world.patch(&world.path("secrets/keys"), renewed).await;
 
     let left = world.roll_back("web", to_first()).await["left"].to_string();

@@ -49,7 +49,8 @@ async fn an_abort_mid_way_stops_and_is_never_a_success() {
 
 #[tokio::test]
 async fn a_refusal_mid_way_fails_with_the_real_cause() {
-    let second = "apiVersion: v1\nkind: Service\nmetadata: { name: second }\nspec: { selector: { app: web }, ports: [{ port: 80 }] }";
+    let second = "apiVersion: v1\nkind: Service\nmetadata: { name: second }\n\
+                  spec: { selector: { app: web }, ports: [{ port: 80 }] }";
     let world = World::with_recorded("midway", second).await;
     world.run("delete service/web service/second").await;
     // Each Service passes its dry run, but the quota has room for only one.

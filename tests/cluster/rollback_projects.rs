@@ -33,7 +33,10 @@ async fn content(world: &World, object: &ObjectRef) -> Value {
 /// A patch, or nothing for a delete.
 fn harm(object: &ObjectRef, random: &mut StdRng) -> Option<Value> {
     let noise = format!("x{}", random.random::<u32>());
-    let in_container = |field: &str, value| json!([{ "op": "add", "path": format!("/spec/template/spec/containers/0/{field}"), "value": value }]);
+    let in_container = |field: &str, value| {
+        let path = format!("/spec/template/spec/containers/0/{field}");
+        json!([{ "op": "add", "path": path, "value": value }])
+    };
     Some(match (object.kind.to_string().as_str(), random.random_range(0..4)) {
         // A claim that a pod uses would only wait to be deleted.
         (kind, 0) if kind != "PersistentVolumeClaim" => return None,

@@ -18,7 +18,8 @@ use super::{
 };
 use crate::protocol::{LIVE_PATH, LiveSetup};
 
-const PAUSE_BETWEEN_REFRESHES_MS: i32 = 750;
+const FIRST_PAUSE_MS: i32 = 80;
+const LONGEST_PAUSE_MS: i32 = 750;
 
 struct Connection {
     setup: LiveSetup,
@@ -83,7 +84,7 @@ impl Connection {
         }
     }
 
-    /// At once, and after that no faster than people can read.
+    /// At once. While changes keep coming, it slows to what people can read.
     fn refresh(self: &Rc<Self>) {
         self.is_outdated.set(true);
         if self.is_refreshing.replace(true) {
@@ -91,13 +92,15 @@ impl Connection {
         }
         let this = self.clone();
         spawn_local(async move {
+            let mut pause = FIRST_PAUSE_MS;
             while this.is_outdated.get() {
                 // An action under way may be about to leave the page, or to delete what it shows.
                 if busy_form().is_none() {
                     this.is_outdated.set(false);
                     refresh::now().await;
                 }
-                sleep(PAUSE_BETWEEN_REFRESHES_MS).await;
+                sleep(pause).await;
+                pause = LONGEST_PAUSE_MS.min(pause * 3);
             }
             this.is_refreshing.set(false);
         });

@@ -56,8 +56,11 @@ proptest! {
     #[test]
     fn a_diff_is_empty_only_for_equal_trees_and_mirrors_its_reverse(one in tree(), other in tree()) {
         let sorted = |changes: Vec<FieldChange>, flip: bool| {
-            let sides = changes.into_iter().map(|it| if flip { (it.path, it.after, it.before) } else { (it.path, it.before, it.after) });
-            sides.collect::<std::collections::BTreeSet<_>>()
+            let sides = |FieldChange { path, before, after }| match flip {
+                true => (path, after, before),
+                false => (path, before, after),
+            };
+            changes.into_iter().map(sides).collect::<std::collections::BTreeSet<_>>()
         };
         prop_assert_eq!(diff(&one, &other).is_empty(), one == other);
         prop_assert_eq!(sorted(diff(&one, &other), false), sorted(diff(&other, &one), true));
@@ -65,7 +68,7 @@ proptest! {
 
     #[test]
     fn inserting_into_a_named_list_changes_that_item_alone(length in 0..6usize, position in 0..6usize) {
-        let before: Vec<Value> = (0..length).map(|number| json!({ "name": format!("V{number}"), "value": number })).collect();
+        let before = Vec::from_iter((0..length).map(|n| json!({ "name": format!("V{n}"), "value": n })));
         let mut after = before.clone();
         after.insert(position.min(length), json!({ "name": "NEW", "value": "x" }));
         let expected = FieldChange { path: "env[NEW].value".into(), before: None, after: Some("x".into()) };
@@ -158,8 +161,9 @@ fn a_cause_is_preferred_to_its_symptoms() {
 fn credentials_are_concealed_and_ordinary_settings_are_not() {
     let mut tree = json!({
         "data": {
-            "DB_PASSWORD": "leak", "apiKey": "leak", "url": "postgres://app:leak@db/shop", "app.yaml": "a: 1\npassword: leak",
-            "pem": "-----BEGIN RSA PRIVATE KEY-----\nleak", "TOKEN_FILE": "/kept", "monkey": "kept", "home": "https://kept:8080/",
+            "DB_PASSWORD": "leak", "apiKey": "leak", "url": "postgres://app:leak@db/shop",
+            "app.yaml": "a: 1\npassword: leak", "pem": "-----BEGIN RSA PRIVATE KEY-----\nleak",
+            "TOKEN_FILE": "/kept", "monkey": "kept", "home": "https://kept:8080/",
         },
         "metadata": { "annotations": { "checksum/secret": "leak" } },
         "spec": { "containers": [{

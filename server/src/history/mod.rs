@@ -15,6 +15,7 @@ mod recorder;
 mod salvage;
 mod session;
 mod timeline;
+mod tracked;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -24,19 +25,16 @@ use std::{
 };
 
 use futures::{StreamExt, stream};
-use holdfast_model::{
-    history::{Chronicle, Cycle, Extent},
-    names::fingerprint,
-    resources::HealthStatus,
-};
+use holdfast_model::history::Chronicle;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::RwLock;
 use tokio::sync::{Mutex, MutexGuard, SetOnce};
 
-pub use self::{archive::Archive, keys::Keyring, session::Session};
+pub use self::{archive::Archive, keys::Keyring, session::Session, tracked::Summary};
 use self::{
-    capture::{Namespaces, Sight},
+    capture::Namespaces,
     recorder::Urgency,
+    tracked::{OpenCycle, Tracked},
 };
 use crate::{Error, Holdfast, Result, blobs::Blobs, inbox::Fanout, now, queue::work_through};
 
@@ -60,61 +58,6 @@ pub struct History {
     turns: [Mutex<()>; LOCK_STRIPES],
     hasher: RandomState,
     started_at: Timestamp,
-}
-
-/// All that memory holds of one application's history.
-#[derive(Clone, Default)]
-struct Tracked {
-    summary: Option<Arc<Summary>>,
-    /// The fingerprint of the members as they are stored. Nothing until they have been compared in this run.
-    recorded: Option<u64>,
-    /// The trail's sequence at that point.
-    sequence: u64,
-    sight: Sight,
-    open: Option<OpenCycle>,
-    /// The application's health, and since when.
-    health: Option<(HealthStatus, Timestamp)>,
-    /// The chronicle has taken that health into account.
-    is_judged: bool,
-}
-
-#[derive(Clone)]
-struct OpenCycle {
-    cycle: Arc<Cycle>,
-    fingerprint: u64,
-    closes_at: Timestamp,
-}
-
-/// A stored chronicle in brief.
-pub struct Summary {
-    pub name: Arc<str>,
-    pub namespaces: Vec<Arc<str>>,
-    extent: Extent,
-    deleted_at: Option<Timestamp>,
-    pub has_snapshots: bool,
-    /// The fingerprint of the `changeLog` and `snapshots` that its resource should have.
-    pub listed: String,
-    /// The ID of the rollback that holds its cycle open.
-    pub rollback: Option<String>,
-}
-
-impl Summary {
-    pub fn is_excluded(&self, holdfast: &Holdfast) -> bool {
-        let excluded = holdfast.excluded_namespaces();
-        self.namespaces.iter().any(|namespace| excluded.contains(&**namespace))
-    }
-
-    fn of(chronicle: &Chronicle) -> Self {
-        Self {
-            name: chronicle.name.clone(),
-            namespaces: chronicle.namespaces.keys().cloned().collect(),
-            extent: chronicle.extent(),
-            deleted_at: chronicle.deleted_at,
-            has_snapshots: !chronicle.snapshots.is_empty(),
-            listed: fingerprint(&(chronicle.change_log(), chronicle.snapshot_list())),
-            rollback: chronicle.rollback.as_ref().map(|rollback| rollback.id.clone()),
-        }
-    }
 }
 
 impl History {
