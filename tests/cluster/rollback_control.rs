@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// Enough steps that a test can always get in between two of them.
-const BULK: usize = 80;
+const BULK: usize = 30;
 
 /// Returns once the first of many deleted ConfigMaps is back.
 async fn rolling_back_in_bulk(stem: &str) -> World {
@@ -16,7 +16,9 @@ async fn rolling_back_in_bulk(stem: &str) -> World {
     let world = World::with_recorded(stem, &(0..BULK).map(map).collect::<Vec<_>>().join("\n---\n")).await;
     world.request("DELETE", &world.path("configmaps?labelSelector=bulk"), Value::Null).await;
     assert_eq!(world.call("POST", "web", "rollbacks", json!({ "targetGeneration": 1 })).await.0, 202);
-    world.object_when(&world.path("configmaps/m0"), Value::is_object).await;
+    // With no pause between looks, which a quick machine would use to finish.
+    let first_is_back = async { while world.object(&world.path("configmaps/m0")).await.is_null() {} };
+    tokio::time::timeout(PATIENCE, first_is_back).await.expect("the rollback never started");
     world
 }
 

@@ -98,7 +98,16 @@ async fn every_application_is_restored_after_random_edits_and_deletes_with_test_
         world.roll_back(id, json!({ "targetGeneration": 1, "include": members })).await
     });
     rollbacks.buffer_unordered(AT_ONCE).count().await;
+    let autoscaled = |object: &ObjectRef| {
+        let mut neighbours = originals.iter().filter(|(other, _)| other.namespace == object.namespace);
+        neighbours.any(|(_, other)| other["spec"]["scaleTargetRef"]["name"] == *object.name)
+    };
     for (object, original) in &originals {
-        assert_eq!(content(world, object).await, *original, "{object}");
+        let mut restored = content(world, object).await;
+        // The real autoscaler has been at work meanwhile, and its count is not a rollback's to change.
+        if object.kind.is_workload() && autoscaled(object) {
+            restored["spec"]["replicas"] = original["spec"]["replicas"].clone();
+        }
+        assert_eq!(restored, *original, "{object}");
     }
 }

@@ -12,7 +12,7 @@ use crate::{Holdfast, now};
 /// The ledger is asked, because it also knows what was deployed while Holdfast was away.
 pub fn in_force(holdfast: &Holdfast, chronicle: &Chronicle, at: Timestamp) -> Vec<Freeze> {
     let name_if_covering = |journal: &Journal| {
-        let terms = journal.last_run_terms.as_ref()?;
+        let (terms, _) = journal.enforced.as_ref()?;
         let covers = terms.scope.application_ids.iter().any(|id| **id == *chronicle.id)
             || terms.scope.namespaces.iter().any(|namespace| chronicle.namespaces.contains_key(namespace.as_str()));
         (covers && journal.runs(now()).iter().any(|run| (run.start..=run.end).contains(&at)))

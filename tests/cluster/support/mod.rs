@@ -19,7 +19,7 @@ pub const ALICE: &str = "alice@example.com";
 pub const BOB: &str = "bob@example.com";
 /// Two Deployments, `web` and `other`, the first with one object of most kinds.
 pub const SHOP: &str = include_str!("../fixtures/shop.yaml");
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct World {
     pub cluster: Cluster,
