@@ -33,7 +33,10 @@ async fn content(world: &World, object: &ObjectRef) -> Value {
 /// A patch, or nothing for a delete.
 fn harm(object: &ObjectRef, random: &mut StdRng) -> Option<Value> {
     let noise = format!("x{}", random.random::<u32>());
-    let in_container = |field: &str, value| json!([{ "op": "add", "path": format!("/spec/template/spec/containers/0/{field}"), "value": value }]);
+    let in_container = |field: &str, value| {
+        let path = format!("/spec/template/spec/containers/0/{field}");
+        json!([{ "op": "add", "path": path, "value": value }])
+    };
     Some(match (object.kind.to_string().as_str(), random.random_range(0..4)) {
         // A claim that a pod uses would only wait to be deleted.
         (kind, 0) if kind != "PersistentVolumeClaim" => return None,
@@ -95,7 +98,16 @@ async fn every_application_is_restored_after_random_edits_and_deletes_with_test_
         world.roll_back(id, json!({ "targetGeneration": 1, "include": members })).await
     });
     rollbacks.buffer_unordered(AT_ONCE).count().await;
+    let autoscaled = |object: &ObjectRef| {
+        let mut neighbours = originals.iter().filter(|(other, _)| other.namespace == object.namespace);
+        neighbours.any(|(_, other)| other["spec"]["scaleTargetRef"]["name"] == *object.name)
+    };
     for (object, original) in &originals {
-        assert_eq!(content(world, object).await, *original, "{object}");
+        let mut restored = content(world, object).await;
+        // The real autoscaler has been at work meanwhile, and its count is not a rollback's to change.
+        if object.kind.is_workload() && autoscaled(object) {
+            restored["spec"]["replicas"] = original["spec"]["replicas"].clone();
+        }
+        assert_eq!(restored, *original, "{object}");
     }
 }
