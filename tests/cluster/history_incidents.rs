@@ -74,3 +74,29 @@ async fn a_rollout_is_progressing_until_its_deadline_and_then_an_incident_with_t
     let incident = world.history_when("web", |history| history["incident"].is_object()).await["incident"].take();
     assert_eq!((&incident["cause"], &incident["lastHealthy"]), (&json!("failing_probe"), &json!(1)));
 }
+
+#[tokio::test]
+async fn an_open_incident_follows_its_cause_and_scaling_to_zero_proves_nothing_healthy() {
+    let world = World::with_recorded_shop("zero").await;
+    for (tag, cause) in [("crash", "crash_loop"), ("missing", "image_pull")] {
+        world.run(&format!("set image deployment/web web=registry.example.com/web:{tag}")).await;
+        world.history_when("web", |history| history["incident"]["cause"] == cause).await;
+    }
+    world.run("scale deployment web --replicas=0").await;
+    world.history_when("web", |history| history["incident"].is_null()).await;
+    world.run("scale deployment web --replicas=1").await;
+    assert_eq!(
+        world.history_when("web", |history| history["incident"].is_object()).await["incident"]["lastHealthy"],
+        1
+    );
+}
+
+#[tokio::test]
+async fn a_missing_secret_is_blamed_on_whoever_deleted_it() {
+    let world = World::with_recorded_shop("blame").await;
+    assert!(world.kubectl("bob", "delete secret keys").await.success);
+    world.cycles_when("web", |cycles| cycles.len() == 2).await;
+    world.run("rollout restart deployment/web").await;
+    let incident = world.history_when("web", |history| history["incident"].is_object()).await["incident"].take();
+    assert_eq!((&incident["suspect"]["changedBy"], &incident["lastHealthy"]), (&by_user(BOB), &json!(1)));
+}

@@ -143,3 +143,41 @@ async fn an_application_that_was_deleted_whole_comes_back_with_its_namespace() {
     let namespace = world.object(&format!("/api/v1/namespaces/{}", world.namespace)).await;
     assert_eq!(namespace["metadata"]["labels"]["test"], world.namespace);
 }
+
+#[tokio::test]
+async fn an_object_that_changed_after_it_left_the_application_is_left_alone() {
+    let world = World::with_recorded_shop("left").await;
+    world.run("set env deployment/web PASSWORD-").await;
+    world.application("web", |web| items(&web["resources"]).len() == 9).await;
+    let rotated = world.patch(&world.path("secrets/keys"), json!({ "stringData": { "password": "rotated" } })).await;
+    let entry = world.roll_back("web", json!({ "targetGeneration": 1 })).await;
+    assert!(entry["left"].to_string().contains("cannot be undone"), "{entry}");
+    assert_eq!(world.object(&world.path("secrets/keys")).await["data"], rotated["data"]);
+}
+
+#[tokio::test]
+async fn a_stateful_set_gets_past_the_pod_that_its_bad_template_left() {
+    let world = World::with_recorded_shop("stuck").await;
+    world.run("set image statefulset/cache cache=registry.example.com/cache:missing").await;
+    world.run("scale statefulset cache --replicas=1").await;
+    world.application("web", |web| web["health"]["status"] == "degraded").await;
+    world.roll_back("web", json!({ "targetGeneration": 1 })).await;
+    world.application("web", |web| web["health"]["status"] == "healthy" && web["health"]["readyReplicas"] == 2).await;
+}
+
+#[tokio::test]
+async fn nothing_is_restored_into_a_namespace_that_is_being_deleted() {
+    let world = World::with_recorded(
+        "dying",
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: slow, finalizers: [example.com/hold]}",
+    )
+    .await;
+    world.run(&format!("delete namespace {} --wait=false", world.namespace)).await;
+    assert!(
+        world
+            .refused_rollback(json!({ "targetGeneration": 1 }))
+            .await
+            .contains("is being deleted; restore once it is gone")
+    );
+    world.patch(&world.path("configmaps/slow"), json!({ "metadata": { "finalizers": null } })).await;
+}

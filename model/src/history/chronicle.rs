@@ -140,26 +140,47 @@ impl Chronicle {
     }
 
     pub fn open_incident(&mut self, health: HealthStatus, evidence: Vec<Evidence>, now: Timestamp) {
-        let suspect = self.last_change.clone().filter(|change| {
+        let cause = Cause::shown_by(&evidence);
+        let latest = self.last_change.clone().filter(|change| {
             now < change.detected_at + SUSPECT_FOR || !self.snapshot(change.generation).is_some_and(|it| it.healthy)
         });
+        // Running pods do not notice that their Secret is gone, so the change that merely restarted them is innocent.
+        let deleted_it = |cycle: &&Cycle| {
+            cause == Cause::MissingSource
+                && cycle
+                    .changes
+                    .iter()
+                    .any(|change| change.action == Action::Deleted && self.missing.contains(&change.object))
+        };
+        let suspect = self.recent.iter().rfind(deleted_it).map(Cycle::brief).or(latest);
         let last_healthy = suspect.as_ref().and_then(|suspect| {
             self.snapshots.iter().rfind(|snapshot| snapshot.healthy && snapshot.generation < suspect.generation)
         });
-        let (cause, last_healthy) = (Cause::shown_by(&evidence), last_healthy.map(|snapshot| snapshot.generation));
+        let last_healthy = last_healthy.map(|snapshot| snapshot.generation);
         self.incident = Some(Incident { since: now, cause, evidence, suspect, last_healthy });
         let severity = if health == HealthStatus::Down { Severity::Critical } else { Severity::High };
         let cycle = self.observation(ChangeClass::Incident, severity, cause.to_string(), now);
         self.push(Cycle { incident: self.incident.clone(), ..cycle });
     }
 
-    pub fn note_healthy(&mut self, now: Timestamp) {
+    /// An incident keeps its beginning and its suspect while people try things, but says what is wrong now.
+    pub fn update_incident(&mut self, evidence: Vec<Evidence>) {
+        if let Some(incident) = &mut self.incident {
+            (incident.cause, incident.evidence) = (Cause::shown_by(&evidence), evidence);
+        }
+    }
+
+    /// Pods that were switched off cannot fail, which proves nothing about the generation. `runs_pods` unless all are.
+    pub fn note_healthy(&mut self, runs_pods: bool, now: Timestamp) {
+        let mut switched_off = !runs_pods;
         if let Some(snapshot) = self.snapshots.last_mut() {
-            snapshot.healthy |= self.missing.is_empty();
+            // Only scaling to zero is that severe.
+            switched_off |= (snapshot.class, snapshot.severity) == (ChangeClass::Scaling, Severity::High);
+            snapshot.healthy |= self.missing.is_empty() && !switched_off;
         }
         if let Some(incident) = self.incident.take() {
             let lasted = SignedDuration::from_secs(now.duration_since(incident.since).as_secs());
-            let summary = format!("Healthy again after {lasted:#}");
+            let summary = format!("{} after {lasted:#}", if switched_off { "Scaled to zero" } else { "Healthy again" });
             self.push(self.observation(ChangeClass::Recovery, Severity::Low, summary, now));
         }
     }

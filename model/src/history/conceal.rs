@@ -25,35 +25,66 @@ const CREDENTIAL_WORDS: [&str; 14] = [
     "licensekey",
     "requirepass",
 ];
-/// These count only as a name's last word.
-const SHORT_WORDS: [&str; 4] = ["pass", "pwd", "key", "dsn"];
+/// These count only as words of their own, since `monkey` and `compass` are no credentials.
+const SHORT_WORDS: [&str; 5] = ["pass", "pwd", "pw", "key", "dsn"];
+/// As in `DBPASS`, where nothing marks the words.
+const SHORT_ENDINGS: [&str; 2] = ["PASS", "PWD"];
 /// A name such as `TOKEN_FILE` says where a credential is.
-const POINTER_ENDINGS: [&str; 5] = ["name", "path", "file", "dir", "ttl"];
-const WELL_KNOWN_MARKS: [&str; 10] =
-    ["PRIVATE KEY-----", ".eyJ", "AKIA", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "sk_live_", "requirepass "];
+const POINTER_ENDINGS: [&str; 6] = ["name", "path", "file", "dir", "ttl", "prefix"];
+const WELL_KNOWN_MARKS: [&str; 14] = [
+    "PRIVATE KEY-----",
+    ".eyJ",
+    "AKIA",
+    "ghp_",
+    "gho_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "sk_live_",
+    "requirepass ",
+    "Bearer ",
+    "<password>",
+    "@tcp(",
+    "hooks.slack.com/",
+];
 
 // Plain searches rather than a pattern: a ConfigMap can hold a megabyte, and pages wait for this.
 fn looks_like_credential(name: &str, text: &str) -> bool {
-    let last_word = name.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
     !matches!(text, "" | "true" | "false")
-        && (names_credential(name)
-            || SHORT_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word))
+        && (name.eq_ignore_ascii_case("key")
+            || names_credential(name)
             || WELL_KNOWN_MARKS.iter().any(|mark| text.contains(mark))
             || text.split("://").skip(1).any(has_password)
             || assigns_credential(text))
 }
 
+/// A bare `key` does not count: files are full of `key: value`.
 fn names_credential(name: &str) -> bool {
-    let mut name = name.to_ascii_lowercase();
-    name.retain(|c| c.is_ascii_alphanumeric());
-    (name == "pwd" || CREDENTIAL_WORDS.iter().any(|word| name.contains(word)))
-        && !POINTER_ENDINGS.iter().any(|ending| name.ends_with(ending))
+    let mut squeezed = name.to_ascii_lowercase();
+    squeezed.retain(|c| c.is_ascii_alphanumeric());
+    let is_short_word = |word: &[u8]| {
+        SHORT_WORDS.iter().any(|short| word.eq_ignore_ascii_case(short.as_bytes()))
+            || SHORT_ENDINGS.iter().any(|ending| word.ends_with(ending.as_bytes()))
+    };
+    let in_one_word = |one: &u8, next: &u8| {
+        one.is_ascii_alphabetic()
+            && next.is_ascii_alphabetic()
+            && !(one.is_ascii_lowercase() && next.is_ascii_uppercase())
+    };
+    (CREDENTIAL_WORDS.iter().any(|word| squeezed.contains(word))
+        || name.as_bytes().chunk_by(in_one_word).any(is_short_word))
+        && squeezed != "key"
+        && !POINTER_ENDINGS.iter().any(|ending| squeezed.ends_with(ending))
 }
 
-/// Takes what follows the scheme of a URL.
+/// Takes what follows the scheme of a URL. People leave a slash in a password unescaped, so only a port ends the search.
 fn has_password(rest: &str) -> bool {
-    let authority = rest.split(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or_default();
-    authority.rsplit_once('@').is_some_and(|(user, _)| user.contains(':'))
+    let Some((credentials, _)) = rest.split(char::is_whitespace).next().and_then(|url| url.rsplit_once('@')) else {
+        return false;
+    };
+    credentials.split_once(':').is_some_and(|(user, password)| {
+        !user.contains('/') && password.split_once('/').is_none_or(|(port, _)| port.parse::<u16>().is_err())
+    })
 }
 
 /// Finds `password: x`, `"apiKey": "x"`, `--token=x` and the like.

@@ -40,6 +40,8 @@ pub struct Live {
     /// The kind of the object that controls it.
     pub controller: Option<String>,
     pub is_deleting: bool,
+    /// It is no member now, so the snapshot that undoes the rollback will not hold it.
+    pub has_left: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -78,6 +80,11 @@ pub enum Choice {
 }
 
 impl Step {
+    /// A StatefulSet waits for ever for a pod that never became ready, even once its template is put back.
+    pub fn may_strand_pods(&self) -> bool {
+        self.object.kind == Kind::StatefulSet && self.fields.iter().any(|field| field.path.starts_with("spec.template"))
+    }
+
     pub fn is_taken(&self) -> bool {
         matches!(self.choice, Choice::Always | Choice::Ticked)
     }
@@ -148,6 +155,9 @@ fn reservation(object: &ObjectRef, live: &Live) -> Option<String> {
     if let [first, rest @ ..] = &live.shared_with[..] {
         let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         return Some(format!("Shared with {first}{more}"));
+    }
+    if live.has_left {
+        return Some("Changed since it left the application; restoring it cannot be undone".to_owned());
     }
     let has = |annotation| live.tree["metadata"]["annotations"].get(annotation).is_some();
     let rotator = match object.kind {

@@ -48,8 +48,8 @@ fn only_an_owner_can_weaken_a_running_plan() {
 
 #[test]
 fn nobody_approves_what_they_asked_for_or_last_edited_under_any_of_their_names() {
-    let plan =
-        ProtectionPlan::new("p", PlanSpec { terms: terms(json!({ "requireApproval": true })), ..PlanSpec::default() });
+    let mut plan = ProtectionPlan::new("p", PlanSpec::default());
+    plan.status.get_or_insert_default().awaiting_approval = true;
     let approve = |asker, editor| {
         plan.permits(
             PlanAction::Approve,

@@ -96,7 +96,7 @@ proptest! {
             record(&mut chronicle, change, start(), &[]);
             taken.extend((class != ChangeClass::Autoscaling).then_some(chronicle.generation));
             if healthy {
-                chronicle.note_healthy(start());
+                chronicle.note_healthy(true, start());
                 last_healthy = taken.last().copied();
             }
             if pin {
@@ -130,7 +130,7 @@ fn a_deleted_application_is_restorable_for_thirty_days_and_logged_for_four_hundr
 fn a_generation_that_lacks_a_deleted_config_map_is_not_the_one_to_go_back_to() {
     let (mut chronicle, dangling) = (Chronicle::default(), [web(Kind::ConfigMap)]);
     record(&mut chronicle, examples().remove(0).0, start(), &[]);
-    chronicle.note_healthy(start());
+    chronicle.note_healthy(true, start());
     record(
         &mut chronicle,
         ObjectChange { action: Action::Deleted, ..change(Kind::ConfigMap, "", "bob") },
@@ -138,7 +138,7 @@ fn a_generation_that_lacks_a_deleted_config_map_is_not_the_one_to_go_back_to() {
         &dangling,
     );
     // The running pods carry on, until the next rollout replaces them.
-    chronicle.note_healthy(start());
+    chronicle.note_healthy(true, start());
     record(&mut chronicle, examples().remove(0).0, start(), &dangling);
     chronicle.open_incident(HealthStatus::Down, Vec::new(), start());
     assert_eq!(chronicle.incident.unwrap().last_healthy, Some(1));
@@ -163,6 +163,10 @@ fn credentials_are_concealed_and_ordinary_settings_are_not() {
         "data": {
             "DB_PASSWORD": "leak", "apiKey": "leak", "url": "postgres://app:leak@db/shop",
             "app.yaml": "a: 1\npassword: leak", "pem": "-----BEGIN RSA PRIVATE KEY-----\nleak",
+            "DBPASS": "leak", "DB_PASS_PROD": "leak", "ENCRYPTION_KEY_V2": "leak", "stripeKey": "leak",
+            "a": "root:leak@tcp(db:3306)/x", "b": "postgres://u:leak/ab@db/x", "c": "Bearer leak", "d": "<password>leak</password>",
+            "e": "A=1\nDB_PASS=leak", "f": "APP_KEY=leak", "g": "pass: leak", "h": "https://u@example.com:leak@host",
+            "compass": "kept", "labels.yaml": "key: kept", "image": "oci://kept:5000/app@sha256:0",
             "TOKEN_FILE": "/kept", "monkey": "kept", "home": "https://kept:8080/",
         },
         "metadata": { "annotations": { "checksum/secret": "leak" } },

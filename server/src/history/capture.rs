@@ -77,6 +77,14 @@ impl Capture {
         self.application.as_ref().map_or(HealthStatus::Unknown, |application| application.health.status)
     }
 
+    /// False when it is scaled to zero. One that has only Jobs and CronJobs never wants a standing pod.
+    pub fn runs_pods(&self) -> bool {
+        let is_scalable = |object: &ObjectRef| matches!(object.kind, Kind::Deployment | Kind::StatefulSet);
+        self.application
+            .as_ref()
+            .is_some_and(|it| it.health.desired_replicas > 0 || !it.resources.iter().any(is_scalable))
+    }
+
     pub fn state(&self, keys: &Keyring) -> State {
         self.members.iter().map(|(object, manifest, _)| (object.clone(), keys.sealed_tree(object, manifest))).collect()
     }

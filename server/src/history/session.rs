@@ -68,7 +68,7 @@ impl<'a> Session<'a> {
         }
         let is_due = self.tracked.due().is_some_and(|due| is_old_news || due <= now());
         if is_due && self.tracked.open.is_none() && self.tracked.sight != Sight::Blind {
-            self.judge(capture.health()).await;
+            self.judge(&capture).await;
         }
         Ok(())
     }
@@ -83,12 +83,17 @@ impl<'a> Session<'a> {
         }
     }
 
-    async fn judge(&mut self, health: HealthStatus) {
-        if health == HealthStatus::Healthy {
-            self.chronicle.note_healthy(now());
-        } else if is_trouble(health) && self.chronicle.incident.is_none() {
-            let evidence = evidence::gather(self.holdfast, &self.chronicle.id).await;
-            self.chronicle.open_incident(health, evidence, now());
+    async fn judge(&mut self, capture: &Capture) {
+        let (health, chronicle) = (capture.health(), &mut self.chronicle);
+        let changed_since = |since| chronicle.last_change.as_ref().is_some_and(|change| change.detected_at > since);
+        match chronicle.incident.as_ref().map(|incident| incident.since) {
+            _ if health == HealthStatus::Healthy => chronicle.note_healthy(capture.runs_pods(), now()),
+            _ if !is_trouble(health) => {}
+            None => chronicle.open_incident(health, evidence::gather(self.holdfast, &chronicle.id).await, now()),
+            Some(since) if changed_since(since) => {
+                chronicle.update_incident(evidence::gather(self.holdfast, &chronicle.id).await)
+            }
+            Some(_) => {}
         }
         self.tracked.is_judged = true;
     }

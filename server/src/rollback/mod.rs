@@ -5,6 +5,7 @@ mod exemptions;
 mod objects;
 mod rehearsal;
 mod run;
+mod stranded;
 
 use std::sync::Arc;
 

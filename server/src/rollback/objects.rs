@@ -52,7 +52,12 @@ pub async fn read(holdfast: &Holdfast, object: &ObjectRef) -> Result<Option<Valu
 }
 
 pub async fn namespace_exists(holdfast: &Holdfast, name: &str) -> Result<bool> {
-    Ok(answer(Api::<Namespace>::all(holdfast.client.clone()).get_opt(name)).await?.is_some())
+    match answer(Api::<Namespace>::all(holdfast.client.clone()).get_opt(name)).await? {
+        Some(namespace) if namespace.metadata.deletion_timestamp.is_some() => {
+            Err(Error::Refused(format!("the namespace {name} is being deleted; restore once it is gone")))
+        }
+        found => Ok(found.is_some()),
+    }
 }
 
 pub async fn create_namespace(holdfast: &Holdfast, name: &str, metadata: Option<&Value>, manner: Manner) -> Result<()> {

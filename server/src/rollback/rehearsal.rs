@@ -124,6 +124,7 @@ fn describe(holdfast: &Holdfast, id: &str, object: &ObjectRef, whole: &Value) ->
     Ok(Live {
         tree,
         is_deleting: origin.is_deleting,
+        has_left: index.applications_of(object).all(|holder| &**holder != id),
         shared_with: index.applications_of(object).filter(|other| &***other != id).cloned().collect(),
         controller: owners.into_iter().find(|owner| owner.controller).map(|owner| owner.kind),
     })

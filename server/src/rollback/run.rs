@@ -14,6 +14,7 @@ use super::{
     exemptions,
     objects::{self, Manner},
     rehearsal::Rehearsal,
+    stranded,
 };
 use crate::{Error, Holdfast, Result, discovery::Expectation, exporter::last_manager, history::Session, now};
 
@@ -32,14 +33,17 @@ struct Run<'a> {
 
 /// Carries out the application's next rollback. An error means that its outcome could not be recorded.
 pub async fn next(holdfast: &Holdfast, id: &Arc<str>) -> Result<()> {
+    let mut writer = Actor::Unknown;
     let resource = holdfast.exporter.applications.update(id, |resource| {
+        // Claiming rewrites the list, and with that the record of who wrote it.
+        writer = last_manager(resource);
         claim(resource);
         Ok(())
     });
     let resource = resource.await?;
     let Some(position) = resource.spec.next_rollback() else { return Ok(()) };
     let entry = resource.spec.rollbacks[position].clone();
-    let requester = entry.requested_by.clone().map_or_else(|| last_manager(&*resource), Actor::User);
+    let requester = entry.requested_by.clone().map_or(writer, Actor::User);
     let mut run = Run { holdfast, id, entry, requester, written: Vec::new() };
     let outcome = if run.entry.override_reason.is_some() {
         let _alone = holdfast.rollbacks.passage.write().await;
@@ -97,6 +101,12 @@ impl<'a> Run<'a> {
                 self.written.push((step.object.clone(), version));
             }
             self.note(|entry| entry.progress = Some(RollbackProgress { done, total: total.max(done) })).await?;
+            if step.may_strand_pods()
+                && let Err(error) = stranded::replace_pods(self.holdfast, self.id, &step.object).await
+            {
+                self.note(|entry| entry.left.push(format!("{}: delete its stuck pods by hand: {error}", step.object)))
+                    .await?;
+            }
         }
         Ok(())
     }
