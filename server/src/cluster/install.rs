@@ -46,20 +46,28 @@ async fn ensure_namespace(api: Api<Namespace>, name: &str) -> Result<String> {
 }
 
 async fn ensure_crds(api: Api<CustomResourceDefinition>) -> Result<(), StartError> {
+    // Generating the schemas takes about as long as the request.
+    let wanted = tokio::task::spawn_blocking(fingerprinted_crds);
     // From the API server's cache: a stale answer only causes a needless apply.
     let installed = match answer(api.list_metadata(&ListParams::default().labels(FINGERPRINT).match_any())).await {
         // Someone else looks after the CRDs. If they have not, reading the resources will say so.
         Err(error) if error.api_code() == Some(403) => return Ok(()),
         listed => listed.map_err(StartError::during("list the CRDs"))?,
     };
-    let outdated = own_crds().into_iter().filter_map(|mut crd| {
-        let wanted = fingerprint(&crd.spec);
-        let is_current = installed.iter().any(|other| other.labels().get(FINGERPRINT) == Some(&wanted));
-        crd.labels_mut().insert(FINGERPRINT.to_owned(), wanted);
+    let outdated = wanted.await.map_err(StartError::during("generate the CRDs"))?.into_iter().filter_map(|crd| {
+        let is_current = installed.iter().any(|other| other.labels().get(FINGERPRINT) == crd.labels().get(FINGERPRINT));
         let action = format!("install the CRD {} (an administrator can apply crds/)", crd.name_any());
         (!is_current).then(|| apply_crd(&api, crd).map_err(StartError::during(action)))
     });
     try_join_all(outdated).await.map(drop)
+}
+
+fn fingerprinted_crds() -> Vec<CustomResourceDefinition> {
+    let mut crds = own_crds();
+    for crd in &mut crds {
+        crd.metadata.labels = Some([(FINGERPRINT.to_owned(), fingerprint(&crd.spec))].into());
+    }
+    crds
 }
 
 async fn apply_crd(api: &Api<CustomResourceDefinition>, crd: CustomResourceDefinition) -> Result<()> {
