@@ -3,7 +3,7 @@
 
 CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target}
 [[ $CARGO_TARGET_DIR == /* ]] || CARGO_TARGET_DIR=$PWD/$CARGO_TARGET_DIR
-export CARGO_TARGET_DIR HOLDFAST_SITE=$CARGO_TARGET_DIR/site
+export CARGO_TARGET_DIR HOLDFAST_SITE=$CARGO_TARGET_DIR/embedded
 debug=$CARGO_TARGET_DIR/debug
 release=$CARGO_TARGET_DIR/release
 
@@ -20,6 +20,12 @@ prepare_target() {
 build_site() {
     say "Building the dashboard's WASM and stylesheet"
     cargo leptos build --frontend-only --release --precompress
+    # cargo-leptos writes every file anew, which alone would make the server compile again.
+    diff -rq "$CARGO_TARGET_DIR/site" "$HOLDFAST_SITE" >/dev/null && return
+    rm -rf "$HOLDFAST_SITE"
+    cp -r "$CARGO_TARGET_DIR/site" "$HOLDFAST_SITE"
+    # Cargo does not notice files that were added to an embedded folder.
+    touch "$root/app/src/web/assets.rs"
 }
 
 build_release() {
