@@ -34,6 +34,8 @@ pub struct Attempts {
     /// Oldest first.
     suspects: VecDeque<Suspect>,
     arrived: Arc<Notify>,
+    /// Updates that were let through a moment ago, oldest first, each with the fingerprint of what it wrote.
+    let_through: VecDeque<(Write, String, Timestamp)>,
     /// By `Attempt::subject`.
     dry_runs: HashMap<String, Timestamp>,
 }
@@ -144,6 +146,16 @@ pub fn went_on(holdfast: &Holdfast, request: &Request) {
         if !is_taken && (&suspect.write, &suspect.replaces, &suspect.content) == (&write, &replaces, &content) {
             same_request.extend(attempts.suspects.remove(position));
         }
+    }
+    // After a conflict the API server admits a patch again. A person's repeat of it would have changed nothing.
+    let (now, let_through) = (now(), &mut attempts.let_through);
+    while let_through.pop_front_if(|(.., at)| *at + WAIT < now).is_some() {}
+    let is_let_through = same_request.iter().all(|suspect| suspect.outcome(Fate::WentOn) != Some(Outcome::Refused));
+    if write.operation == Operation::Update && is_let_through && !same_request.is_empty() {
+        if let_through.iter().rfind(|(earlier, ..)| *earlier == write).is_some_and(|(_, wrote, _)| *wrote == content) {
+            return;
+        }
+        let_through.push_back((write, content, now));
     }
     drop(attempts);
     for suspect in same_request {
