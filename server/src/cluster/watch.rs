@@ -14,16 +14,12 @@ use kube::{
     core::ApiResource,
     runtime::watcher::{self, Event},
 };
-use tokio::{
-    sync::{mpsc, watch},
-    task::JoinSet,
-};
+use tokio::sync::watch;
 
 use super::{Name, Raw, describe, raw::Unparsed};
 use crate::notices::Notices;
 
 const FIRST_RETRY: Duration = Duration::from_millis(200);
-const RESUME_PAUSE: Duration = Duration::from_secs(1);
 const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Receives a watch's objects.
@@ -152,11 +148,11 @@ impl Watch {
             Some(namespace) => Api::namespaced_with(client, namespace, resource),
             None => Api::all_with(client, resource),
         };
-        let (mut events, _reader) = read_ahead(api, self.source.config.clone());
+        let mut events = pin!(watcher::watcher(api, self.source.config.clone()));
         let mut listing: Option<(HashSet<Name>, Instant)> = None;
         loop {
             let patience = if listing.is_some() { PAGE_TIMEOUT } else { Duration::MAX };
-            let Ok(Some(event)) = tokio::time::timeout(patience, events.recv()).await else {
+            let Ok(Some(event)) = tokio::time::timeout(patience, events.next()).await else {
                 return (NoticeKind::Unavailable, "the API server did not answer in time".to_owned());
             };
             match event {
@@ -183,7 +179,10 @@ impl Watch {
                     return classify(&error);
                 }
                 // The watcher resumes where it was, or lists again when that is too long ago.
-                Err(error) => tracing::debug!(kind = self.source.resource.kind, %error, "watch interrupted"),
+                Err(error) => {
+                    tracing::debug!(kind = self.source.resource.kind, %error, "watch interrupted");
+                    self.back_off(2).await;
+                }
             }
         }
     }
@@ -212,27 +211,6 @@ impl Watch {
     fn subject(&self, (namespace, name): &Name) -> String {
         format!("{} {namespace}/{name}", self.source.resource.kind)
     }
-}
-
-type Events<const M: bool> = mpsc::Receiver<watcher::Result<Event<Unparsed<M>>>>;
-
-/// Has the API server make the next page while this one is parsed. Dropping the set ends that.
-fn read_ahead<const M: bool>(api: Api<Unparsed<M>>, config: watcher::Config) -> (Events<M>, JoinSet<()>) {
-    let (sender, receiver) = mpsc::channel(config.page_size.map_or(1, |size| size as usize));
-    let mut reader = JoinSet::new();
-    reader.spawn(async move {
-        let mut events = pin!(watcher::watcher(api, config));
-        while let Some(event) = events.next().await {
-            let has_failed = event.is_err();
-            if sender.send(event).await.is_err() {
-                return;
-            }
-            if has_failed {
-                tokio::time::sleep(RESUME_PAUSE).await;
-            }
-        }
-    });
-    (receiver, reader)
 }
 
 fn classify(error: &kube::Error) -> (NoticeKind, String) {
