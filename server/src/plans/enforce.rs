@@ -174,7 +174,9 @@ impl Enforcer {
         let before = self.proof.take();
         if repaired.is_empty() {
             let current = before.filter(|proof| proof.probe_name == probe_name);
-            return current.unwrap_or_else(|| Proof::new(probe_name, patience, now()));
+            // Kyverno can answer the probe before the API server has loaded the native guard.
+            let first_probe = if output == Output::Native { now() } else { now() + RELOAD };
+            return current.unwrap_or_else(|| Proof::new(probe_name, patience, first_probe));
         }
         // Before the first proof of this run, the damage may be as old as Holdfast's absence.
         let away_since = if before.is_none() { self.holdfast.heartbeat.last_run_ended() } else { None };
