@@ -5,6 +5,7 @@ dependencies:
   - kubernetes-server=1.34.3
   - kubernetes-client=1.34.3
   - etcd=3.4.16
+  - kubernetes-helm=4.2
   - binaryen=121
   - nodejs=24
   - shellcheck=0.11.0

@@ -120,9 +120,9 @@ spec:
                 type: array
               health:
                 default:
-                  desiredReplicas: 0
-                  readyReplicas: 0
                   status: unknown
+                  readyReplicas: 0
+                  desiredReplicas: 0
                 description: The state of the workloads, taken together.
                 properties:
                   desiredReplicas:

@@ -63,18 +63,19 @@ spec:
                 default:
                   engine: native
                   trustedControllers:
-                  - resources:
+                  - serviceAccount: cert-manager/cert-manager
+                    resources:
                     - secrets
-                    serviceAccount: cert-manager/cert-manager
-                  - resources:
+                  - serviceAccount: external-secrets/external-secrets
+                    resources:
                     - secrets
-                    serviceAccount: external-secrets/external-secrets
-                  - resources:
+                  - serviceAccount: keda/keda-operator
+                    resources:
                     - deployments/scale
                     - statefulsets/scale
                     - jobs
-                    serviceAccount: keda/keda-operator
-                  - resources:
+                  - serviceAccount: cnpg-system/cnpg-manager
+                    resources:
                     - pods
                     - persistentvolumeclaims
                     - services
@@ -82,8 +83,8 @@ spec:
                     - configmaps
                     - poddisruptionbudgets
                     - jobs
-                    serviceAccount: cnpg-system/cnpg-manager
-                  - resources:
+                  - serviceAccount: cnpg-system/cnpg-cloudnative-pg
+                    resources:
                     - pods
                     - persistentvolumeclaims
                     - services
@@ -91,7 +92,6 @@ spec:
                     - configmaps
                     - poddisruptionbudgets
                     - jobs
-                    serviceAccount: cnpg-system/cnpg-cloudnative-pg
                 properties:
                   engine:
                     default: native
@@ -107,18 +107,19 @@ spec:
                     type: boolean
                   trustedControllers:
                     default:
-                    - resources:
+                    - serviceAccount: cert-manager/cert-manager
+                      resources:
                       - secrets
-                      serviceAccount: cert-manager/cert-manager
-                    - resources:
+                    - serviceAccount: external-secrets/external-secrets
+                      resources:
                       - secrets
-                      serviceAccount: external-secrets/external-secrets
-                    - resources:
+                    - serviceAccount: keda/keda-operator
+                      resources:
                       - deployments/scale
                       - statefulsets/scale
                       - jobs
-                      serviceAccount: keda/keda-operator
-                    - resources:
+                    - serviceAccount: cnpg-system/cnpg-manager
+                      resources:
                       - pods
                       - persistentvolumeclaims
                       - services
@@ -126,8 +127,8 @@ spec:
                       - configmaps
                       - poddisruptionbudgets
                       - jobs
-                      serviceAccount: cnpg-system/cnpg-manager
-                    - resources:
+                    - serviceAccount: cnpg-system/cnpg-cloudnative-pg
+                      resources:
                       - pods
                       - persistentvolumeclaims
                       - services
@@ -135,7 +136,6 @@ spec:
                       - configmaps
                       - poddisruptionbudgets
                       - jobs
-                      serviceAccount: cnpg-system/cnpg-cloudnative-pg
                     description: >-
                       Controllers that keep applications alive, and so pass every plan, each for its
                       own job alone.
@@ -221,10 +221,10 @@ spec:
                 type: object
               userSettings:
                 default:
-                  density: comfortable
-                  fetchIntervalSeconds: 30
                   theme: system
+                  density: comfortable
                   uiViewSize: 50
+                  fetchIntervalSeconds: 30
                 description: Defaults for the dashboard.
                 properties:
                   density:

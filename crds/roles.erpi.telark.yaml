@@ -78,13 +78,48 @@ spec:
                       - Admin
                       type: string
                     namespaces:
-                      description: Limits the grant to these namespaces.
+                      description: Limits the grant to these namespaces. For applications, plans and violations.
                       items:
                         type: string
                       type: array
                     rules:
-                      description: Single actions that are denied.
+                      description: >-
+                        Single actions that are denied within the grant's namespaces, whatever any
+                        other role allows.
                       items:
+                        description: One thing that a person can do in Holdfast.
+                        enum:
+                        - view-applications
+                        - sync-applications
+                        - pin-snapshots
+                        - roll-back
+                        - view-plans
+                        - write-plans
+                        - change-running-plans
+                        - approve-plans
+                        - grant-exemptions
+                        - break-glass
+                        - override-freezes
+                        - view-violations
+                        - read-reports
+                        - view-users
+                        - manage-users
+                        - manage-tokens
+                        - revoke-sessions
+                        - view-groups
+                        - manage-groups
+                        - view-roles
+                        - manage-roles
+                        - manage-categories
+                        - view-settings
+                        - change-settings
+                        - view-trilio
+                        - manage-trilio
+                        - uninstall-trilio
+                        - view-operators
+                        - manage-operators
+                        - view-audit
+                        - export-audit
                         type: string
                       type: array
                     scope:

@@ -1,6 +1,7 @@
 //! Holdfast's resource types and pure rules. Nothing here does I/O, and the clock is always an argument.
 
 pub mod access;
+pub mod audit;
 pub mod declared;
 pub mod discovery;
 pub mod enforcement;

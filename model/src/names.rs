@@ -22,7 +22,9 @@ pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
 
 /// A short digest of a value's JSON form, to tell versions of it apart.
 pub fn fingerprint(value: &impl Serialize) -> String {
-    let mut digest = sha256_hex(serde_json::to_vec(value).unwrap_or_default());
+    let mut json = serde_json::to_value(value).unwrap_or_default();
+    json.sort_all_objects();
+    let mut digest = sha256_hex(json.to_string());
     digest.truncate(SUFFIX_LENGTH);
     digest
 }

@@ -42,7 +42,7 @@ impl Holdfast {
             port: port::free()?,
             data,
             log: folder.path().join("holdfast.log"),
-            http: reqwest::Client::builder().no_proxy().build()?,
+            http: crate::loopback_client()?,
             process: None,
             _folder: folder,
         })

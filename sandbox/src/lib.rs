@@ -24,3 +24,4 @@ pub use cluster::{Cluster, Kubectl};
 pub use control_plane::ControlPlane;
 pub use holdfast::Holdfast;
 pub use kyverno::Kyverno;
+pub use port::loopback_client;

@@ -25,3 +25,11 @@ pub fn free() -> Result<u16> {
 pub fn is_free(port: u16) -> bool {
     TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok()
 }
+
+/// For plain HTTP on this machine: no proxy, no certificates, and redirects are left to the caller.
+pub fn loopback_client() -> reqwest::Result<reqwest::Client> {
+    // Fails only when it is installed already.
+    #[expect(deprecated, reason = "kube and the witness use ring too; a second provider would double the TLS code")]
+    drop(rustls::crypto::ring::default_provider().install_default());
+    reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none()).build()
+}

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use holdfast_model::{
-    access::Caller,
+    access::{Action, Caller},
     discovery::{Application, ApplicationQuery},
     paging::{Page, PageRequest},
-    resources::{Area, Level},
     views::{ApplicationCounts, ApplicationDetail, ApplicationRow},
 };
 
@@ -19,20 +18,35 @@ impl Holdfast {
         query: &ApplicationQuery,
         paging: &PageRequest,
     ) -> Result<Page<ApplicationRow>> {
-        caller.require(Area::Applications, Level::ReadOnly)?;
-        let armed =
-            if caller.require(Area::Plans, Level::ReadOnly).is_ok() { self.plans.armed.list() } else { Vec::new() };
-        let is_protected = |application: &Application| armed.iter().any(|plan| plan.covers(application));
-        let page = self.discovery.index.read().catalog().list(query, paging, is_protected)?;
-        Ok(page.map(|application| {
-            let plans =
-                armed.iter().filter(|plan| plan.covers(&application)).map(|plan| plan.summary.clone()).collect();
-            ApplicationRow { application, plans }
-        }))
+        let reach = caller.reach(Action::ViewApplications)?;
+        let (armed, sees_plans) = (self.plans.armed.list(), caller.rights.reach(Action::ViewPlans));
+        let covering = |application: &Application| -> Vec<_> {
+            let shown = armed.iter().filter(|_| sees_plans.covers(&application.namespaces));
+            shown.filter(|plan| plan.scope.includes(application)).map(|plan| plan.summary.clone()).collect()
+        };
+        let is_protected = |application: &Application| !covering(application).is_empty();
+        let page = self.discovery.index.read().catalog().list(query, reach, paging, is_protected)?;
+        Ok(page.map(|application| ApplicationRow { plans: covering(&application), application }))
+    }
+
+    /// Where it is, or was when it was deleted. Empty for an unknown ID.
+    pub(crate) fn namespaces_of_application(&self, id: &str) -> Vec<Arc<str>> {
+        let live = self.discovery.index.read().catalog().get(id).map(|application| application.namespaces.clone());
+        live.or_else(|| Some(self.history.summary(id)?.namespaces.clone())).unwrap_or_default()
+    }
+
+    /// An application that the caller may not see does not exist for them.
+    pub fn require_on_application(&self, caller: &Caller, action: Action, id: &str) -> Result<()> {
+        caller.reach(action)?;
+        let namespaces = self.namespaces_of_application(id);
+        if !caller.reach(Action::ViewApplications)?.covers(&namespaces) {
+            return Err(if self.is_ready() { Error::not_found("application", id) } else { Error::NotReady });
+        }
+        Ok(caller.require_in(action, &namespaces)?)
     }
 
     pub fn application(&self, caller: &Caller, id: &str) -> Result<ApplicationDetail> {
-        caller.require(Area::Applications, Level::ReadOnly)?;
+        self.require_on_application(caller, Action::ViewApplications, id)?;
         let index = self.discovery.index.read();
         let missing = || if self.is_ready() { Error::not_found("application", id) } else { Error::NotReady };
         let application = index.catalog().get(id).ok_or_else(missing)?.clone();
@@ -43,13 +57,13 @@ impl Holdfast {
     }
 
     pub fn application_counts(&self, caller: &Caller) -> Result<ApplicationCounts> {
-        caller.require(Area::Applications, Level::ReadOnly)?;
-        Ok(self.discovery.index.read().catalog().counts())
+        let reach = caller.reach(Action::ViewApplications)?;
+        Ok(self.discovery.index.read().catalog().counts(reach))
     }
 
     /// The first namespaces that hold an application.
     pub fn namespaces(&self, caller: &Caller, limit: usize) -> Result<Vec<Arc<str>>> {
-        caller.require(Area::Applications, Level::ReadOnly)?;
-        Ok(self.discovery.index.read().catalog().namespaces().take(limit).cloned().collect())
+        let reach = caller.reach(Action::ViewApplications)?;
+        Ok(self.discovery.index.read().catalog().namespaces(reach).take(limit).cloned().collect())
     }
 }

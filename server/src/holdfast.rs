@@ -2,10 +2,8 @@
 
 use std::{net::SocketAddr, ops::Deref, path::PathBuf, sync::Arc};
 
-use futures::{Stream, StreamExt, stream};
 use holdfast_model::{
-    access::Caller,
-    resources::{Area, Level},
+    access::{Action, Caller},
     views::SystemStatus,
 };
 use kube::Client;
@@ -15,6 +13,7 @@ use url::Url;
 
 use crate::{
     Own, StartError, Store,
+    audit::{self, AuditLog},
     auth::{self, Passkeys},
     blobs::{self, Blobs},
     cluster::{self, Secrets, Watcher},
@@ -22,8 +21,8 @@ use crate::{
     exporter::Exporter,
     heartbeat::{self, Heartbeat},
     history::{self, History},
-    inbox::Fanout,
     ledger::Ledger,
+    live::Topics,
     notices::Notices,
     plans::{self, Plans},
     rollback::{self, Rollbacks},
@@ -37,17 +36,6 @@ pub struct Options {
     pub data: Option<PathBuf>,
     pub witness_listen: SocketAddr,
     pub witness_url: Option<Url>,
-}
-
-/// What a live page can ask to be told about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Topic {
-    Applications,
-    History,
-    Plans,
-    Violations,
-    System,
 }
 
 /// A cheap handle on the running product.
@@ -65,12 +53,13 @@ pub struct Parts {
     pub(crate) history: History,
     pub(crate) rollbacks: Rollbacks,
     pub(crate) ledger: Ledger,
+    pub(crate) audit: AuditLog,
     pub(crate) plans: Plans,
     pub(crate) witness: Witness,
     pub(crate) passkeys: Passkeys,
     pub(crate) heartbeat: Heartbeat,
     pub(crate) notices: Arc<Notices>,
-    pub(crate) topics: Arc<Fanout<Topic>>,
+    pub(crate) topics: Arc<Topics>,
     in_cluster: bool,
     /// Nothing once Holdfast is stopping.
     tasks: Mutex<Option<JoinSet<()>>>,
@@ -94,7 +83,7 @@ impl Holdfast {
         let folder = options.data.clone().unwrap_or_else(|| blobs::default_folder(&namespace_uid));
         let blobs = Blobs::open(&folder)?;
         let listener = witness::Listener::bind(&options, is_local).await?;
-        let topics = Arc::<Fanout<Topic>>::default();
+        let topics = Arc::<Topics>::default();
         let notices = Arc::new(Notices::new(topics.clone()));
         let ledger = Ledger::open(blobs.clone(), notices.clone(), topics.clone()).await;
         let holdfast = Self(Arc::new(Parts {
@@ -105,6 +94,7 @@ impl Holdfast {
             history: History::new(blobs.clone()),
             rollbacks: Rollbacks::default(),
             ledger: ledger.map_err(StartError::during("read the ledger"))?,
+            audit: AuditLog::new(blobs.clone()),
             plans: Plans::new(client.clone(), &options.namespace),
             witness: Witness::default(),
             heartbeat: Heartbeat::new(&folder),
@@ -134,6 +124,7 @@ impl Holdfast {
         holdfast.spawn(history::run(holdfast.clone()));
         holdfast.spawn(rollback::run(holdfast.clone()));
         holdfast.spawn(holdfast.with(|holdfast| async move { holdfast.ledger.keep().await }));
+        holdfast.spawn(audit::keep(holdfast.clone()));
         tracing::info!(cluster = version, data = %folder.display(), "started");
         Ok(holdfast)
     }
@@ -196,6 +187,7 @@ impl Holdfast {
         }
         witness::conclude_all(self);
         self.ledger.flush().await;
+        self.store_audit_log().await;
         heartbeat::release(self).await;
         // In a cluster another pod is about to answer at the same address.
         if !self.in_cluster {
@@ -216,19 +208,13 @@ impl Holdfast {
             cluster_version: self.config().spec.cluster.version.clone(),
             ready: self.is_ready(),
             stale_since: self.heartbeat.stale_since(),
-            notices: caller
-                .require(Area::Applications, Level::ReadOnly)
-                .map(|()| self.notices.list())
-                .unwrap_or_default(),
+            notices: caller.require(Action::ViewApplications).map(|()| self.notices.list()).unwrap_or_default(),
             broken_glass: self.broken_glass(caller),
         }
     }
 
-    /// What has changed, without saying how. A reader that falls behind gets each topic once.
-    pub fn changes(&self) -> impl Stream<Item = Topic> + Send + use<> {
-        let batches =
-            stream::unfold(self.topics.subscribe(), |inbox| async { Some((stream::iter(inbox.take().await), inbox)) });
+    pub(crate) fn until_closing(&self) -> impl Future<Output = ()> + Send + use<> {
         let mut closing = self.closing.subscribe();
-        batches.flatten().take_until(async move { drop(closing.wait_for(|closing| *closing).await) })
+        async move { drop(closing.wait_for(|closing| *closing).await) }
     }
 }

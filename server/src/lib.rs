@@ -4,6 +4,7 @@
 //! and the CLI are thin adapters over those methods.
 
 mod applications;
+mod audit;
 mod auth;
 mod blobs;
 mod clock;
@@ -17,7 +18,9 @@ mod holdfast;
 pub mod http;
 mod inbox;
 mod ledger;
+mod live;
 mod notices;
+pub mod outbound;
 mod plans;
 mod queue;
 mod rollback;
@@ -28,4 +31,5 @@ pub use auth::{Admin, Ceremony, Credential};
 pub use clock::now;
 pub use error::{Error, Result, StartError};
 pub use exporter::{Own, Store};
-pub use holdfast::{Holdfast, Options, Topic};
+pub use holdfast::{Holdfast, Options};
+pub use live::Topic;

@@ -5,18 +5,18 @@ use std::{collections::BTreeMap, sync::Arc};
 use holdfast_model::views::{Notice, NoticeKind};
 use parking_lot::Mutex;
 
-use crate::{Topic, inbox::Fanout};
+use crate::{Topic, live::Topics};
 
 const MAX_NOTICES: usize = 100;
 
 #[derive(Default)]
 pub struct Notices {
     by_subject: Mutex<BTreeMap<String, Notice>>,
-    topics: Arc<Fanout<Topic>>,
+    topics: Arc<Topics>,
 }
 
 impl Notices {
-    pub fn new(topics: Arc<Fanout<Topic>>) -> Self {
+    pub fn new(topics: Arc<Topics>) -> Self {
         Self { by_subject: Mutex::default(), topics }
     }
 

@@ -4,10 +4,10 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use holdfast_model::{
     FieldError,
-    access::Caller,
+    access::{Action, Caller},
     enforcement::Output,
     names::{is_dns_label, is_id},
-    resources::{Area, CONFIG_NAME, ConfigSpec, Engine, GlobalConfig, Level, TrustedController, UserSettings},
+    resources::{CONFIG_NAME, ConfigSpec, Engine, GlobalConfig, TrustedController, UserSettings},
     views::SettingsView,
 };
 use kube::ResourceExt;
@@ -39,7 +39,7 @@ impl Holdfast {
     }
 
     pub fn settings(&self, caller: &Caller) -> Result<SettingsView> {
-        caller.require(Area::Settings, Level::ReadOnly)?;
+        caller.require(Action::ViewSettings)?;
         let mut config = self.config().spec.clone();
         config.ai.api_key.clear();
         let kyverno_installed = self.plans.deployer.kyverno_output(false) != Output::Native;
@@ -88,7 +88,7 @@ impl Holdfast {
     }
 
     async fn configure(&self, caller: &Caller, change: impl Fn(&mut ConfigSpec) + Send + Sync) -> Result<()> {
-        caller.require(Area::Settings, Level::Admin)?;
+        caller.require(Action::ChangeSettings)?;
         let write = self.exporter.config.upsert(blank(), |config| {
             change(&mut config.spec);
             Ok(())

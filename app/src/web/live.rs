@@ -13,17 +13,11 @@ use futures::{StreamExt, stream};
 use holdfast_model::access::Caller;
 use holdfast_server::{Credential, Holdfast};
 
-const CREDENTIAL_CHECK: Duration = Duration::from_secs(1);
 const RECONNECT_AFTER: Duration = Duration::from_secs(2);
 
 pub async fn stream(State(holdfast): State<Holdfast>, _: Caller, credential: Credential) -> impl IntoResponse {
-    let changes = holdfast.changes().map(|topic| Event::default().data(topic.to_string()));
-    let signed_out = async move {
-        while holdfast.is_current(&credential) {
-            tokio::time::sleep(CREDENTIAL_CHECK).await;
-        }
-    };
-    let events = stream::iter([Event::default().retry(RECONNECT_AFTER)]).chain(changes).take_until(signed_out);
+    let changes = holdfast.changes(credential).map(|topic| Event::default().data(topic.to_string()));
+    let events = stream::iter([Event::default().retry(RECONNECT_AFTER)]).chain(changes);
     // The header keeps nginx from holding events back.
     ([("x-accel-buffering", "no")], Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default()))
 }

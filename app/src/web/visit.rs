@@ -6,9 +6,8 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use holdfast_model::{
-    access::Caller,
+    access::{Action, Caller},
     paging::{Page, PageRequest},
-    resources::{Area, Level},
 };
 use holdfast_server::Holdfast;
 use jiff::Timestamp;
@@ -75,9 +74,14 @@ impl Position {
 }
 
 impl Visit {
-    /// Why the caller may not do what needs this access.
-    pub fn lacks(&self, area: Area, level: Level) -> Option<String> {
-        self.caller.require(area, level).err().map(capitalized)
+    /// Why the caller may not do this anywhere.
+    pub fn obstacle(&self, action: Action) -> Option<String> {
+        self.caller.reach(action).err().map(capitalized)
+    }
+
+    /// Why the caller may not do this to the application.
+    pub fn obstacle_on(&self, action: Action, application_id: &str) -> Option<String> {
+        self.holdfast.require_on_application(&self.caller, action, application_id).err().map(capitalized)
     }
 
     /// The page that the address asks for, from a service.

@@ -12,6 +12,7 @@ use strum::{Display, VariantArray};
 use super::Application;
 use crate::{
     FieldError,
+    access::Reach,
     paging::{Page, PageRequest},
     resources::HealthStatus,
     views::ApplicationCounts,
@@ -77,16 +78,21 @@ impl Catalog {
     }
 
     /// The namespaces that hold an application, in order.
-    pub fn namespaces(&self) -> impl Iterator<Item = &Arc<str>> {
-        self.by_namespace.keys()
+    pub fn namespaces(&self, reach: &Reach) -> impl Iterator<Item = &Arc<str>> {
+        self.by_namespace.keys().filter(|namespace| reach.includes(namespace))
     }
 
-    pub fn counts(&self) -> ApplicationCounts {
-        ApplicationCounts {
-            by_health: self.by_health.clone(),
-            total: self.by_id.len(),
-            namespaces: self.by_namespace.len(),
-        }
+    pub fn counts(&self, reach: &Reach) -> ApplicationCounts {
+        let by_health = if reach.is_everywhere() {
+            self.by_health.clone()
+        } else {
+            let within = self.by_id.values().filter(|application| reach.covers(&application.namespaces));
+            within.fold(BTreeMap::new(), |mut counts, application| {
+                *counts.entry(application.health.status).or_default() += 1;
+                counts
+            })
+        };
+        ApplicationCounts { total: by_health.values().sum(), by_health, namespaces: self.namespaces(reach).count() }
     }
 
     pub(super) fn insert(&mut self, application: Arc<Application>) {
@@ -115,6 +121,7 @@ impl Catalog {
     pub fn list(
         &self,
         query: &ApplicationQuery,
+        reach: &Reach,
         paging: &PageRequest,
         is_protected: impl Fn(&Application) -> bool,
     ) -> Result<Page<Arc<Application>>, FieldError> {
@@ -122,13 +129,15 @@ impl Catalog {
         let words: Vec<&str> = search.split_whitespace().collect();
         let matches = |key: &str, application: &Application| {
             let text = key.split_once('\n').map_or(key, |(_, text)| text);
-            words.iter().all(|word| text.contains(word))
+            reach.covers(&application.namespaces)
+                && words.iter().all(|word| text.contains(word))
                 && query.health.is_none_or(|health| health == application.health.status)
                 && (namespace.is_empty() || application.namespaces.iter().any(|own| **own == *namespace))
                 && query.protected.is_none_or(|wanted| wanted == is_protected(application))
         };
         let order = &self.orders[query.sort as usize];
-        let total = match (words.is_empty() && query.protected.is_none(), query.health, namespace.as_str()) {
+        let is_counted = words.is_empty() && query.protected.is_none() && reach.is_everywhere();
+        let total = match (is_counted, query.health, namespace.as_str()) {
             (true, None, "") => order.len(),
             (true, Some(health), "") => self.by_health.get(&health).copied().unwrap_or(0),
             (true, None, namespace) => self.by_namespace.get(namespace).copied().unwrap_or(0),

@@ -8,7 +8,7 @@ use strum::Display;
 
 use super::{FieldChange, Incident, MASK, State, classify, diff};
 use crate::{
-    access::Actor,
+    access::{Actor, Reach},
     discovery::ObjectRef,
     resources::{ChangeClass, Severity},
 };
@@ -91,6 +91,10 @@ pub fn changes_between(before: &State, after: &State, exists: impl Fn(&ObjectRef
 }
 
 impl Cycle {
+    pub fn lies_within(&self, reach: &Reach) -> bool {
+        self.changes.iter().all(|change| reach.includes(&change.object.namespace))
+    }
+
     pub fn new(application_id: Arc<str>, generation: i64, detected_at: Timestamp, changes: Vec<ObjectChange>) -> Self {
         let (class, severity) = classify(&changes);
         Self {

@@ -72,6 +72,8 @@ impl Manifest {
         if tree["metadata"]["annotations"].as_object().is_some_and(|annotations| annotations.is_empty()) {
             retain_fields(&mut tree, "/metadata", |key| key != "annotations");
         }
+        // Snapshots are named by their content, so equal trees must be spelled alike.
+        tree.sort_all_objects();
         tree
     }
 
@@ -114,5 +116,6 @@ pub fn with_identity(object: &ObjectRef, mut tree: Value) -> Value {
     tree["kind"] = object.kind.to_string().into();
     tree["metadata"]["namespace"] = (*object.namespace).into();
     tree["metadata"]["name"] = (*object.name).into();
+    tree.sort_all_objects();
     tree
 }

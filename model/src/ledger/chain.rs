@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{PlanRecord, Violation};
-use crate::{names::sha256_hex, plans::Window};
+use crate::{audit::AuditRecord, names::sha256_hex, plans::Window};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -18,6 +18,7 @@ pub enum Entry {
     Violation(Box<Violation>),
     /// Holdfast was not running, or could not reach the API server.
     Downtime(Window),
+    Audit(Box<AuditRecord>),
     /// Lines before `sequence` were removed at the end of their retention.
     Pruned {
         sequence: u64,
@@ -32,6 +33,14 @@ struct Line<'a> {
     hash: &'a str,
     #[serde(borrow)]
     entry: &'a RawValue,
+}
+
+impl Entry {
+    /// One line and its number, without a look at its hash.
+    pub fn of_line(text: &str) -> Option<(u64, Self)> {
+        let line: Line = serde_json::from_str(text).ok()?;
+        Some((line.sequence, serde_json::from_str(line.entry.get()).ok()?))
+    }
 }
 
 /// The end of the chain.

@@ -41,6 +41,13 @@ pub struct Target {
     pub subresource: Option<String>,
 }
 
+impl Target {
+    /// The namespace that it is in, or that it is.
+    pub fn home(&self) -> &str {
+        if self.kind == "Namespace" { &self.name } else { &self.namespace }
+    }
+}
+
 /// What this plan did with the request. Another plan may have decided otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]

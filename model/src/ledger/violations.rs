@@ -10,6 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Attempt, Bucket, Outcome, Source, Violation, ViolationQuery};
 use crate::{
     FieldError,
+    access::Reach,
     names::fingerprint,
     paging::{Page, PageRequest},
 };
@@ -91,18 +92,31 @@ impl Violations {
     }
 
     /// Newest first.
-    pub fn list(&self, query: &ViolationQuery, paging: &PageRequest) -> Result<Page<Violation>, FieldError> {
-        let total = if *query == ViolationQuery::default() {
+    pub fn list(
+        &self,
+        query: &ViolationQuery,
+        reach: &Reach,
+        paging: &PageRequest,
+    ) -> Result<Page<Violation>, FieldError> {
+        let matches = |row: &Violation| query.matches(row) && reach.includes(row.attempt.target.home());
+        let total = if *query == ViolationQuery::default() && reach.is_everywhere() {
             self.rows.len()
         } else {
-            self.since(query.since).filter(|row| query.matches(row)).count()
+            self.since(query.since).filter(|row| matches(row)).count()
         };
         let cursor = paging.after::<RowKey>()?.map_or(Unbounded, Excluded);
-        let rows = self.rows.range((Unbounded, cursor)).rev().filter(|(_, row)| query.matches(row)).take(total);
+        let rows = self.rows.range((Unbounded, cursor)).rev().filter(|(_, row)| matches(row)).take(total);
         Ok(paging.cut(rows, total)?.map(Violation::clone))
     }
 
-    pub fn chart(&self, query: &ViolationQuery, from: Timestamp, to: Timestamp, buckets: usize) -> Vec<Bucket> {
+    pub fn chart(
+        &self,
+        query: &ViolationQuery,
+        reach: &Reach,
+        from: Timestamp,
+        to: Timestamp,
+        buckets: usize,
+    ) -> Vec<Bucket> {
         let count = buckets.clamp(1, 1000) as i64;
         let width = (to.duration_since(from).as_millis() as i64 / count).max(1);
         let empty = |position| Bucket {
@@ -112,7 +126,10 @@ impl Violations {
             exempted: 0,
         };
         let mut chart: Vec<Bucket> = (0..count).map(empty).collect();
-        for row in self.since(Some(from)).filter(|row| row.last_at <= to && query.matches(row)) {
+        for row in self
+            .since(Some(from))
+            .filter(|row| row.last_at <= to && query.matches(row) && reach.includes(row.attempt.target.home()))
+        {
             let bucket =
                 &mut chart[(row.last_at.duration_since(from).as_millis() as i64 / width).min(count - 1) as usize];
             *match row.attempt.outcome {

@@ -1,10 +1,12 @@
 //! Who may do what to a plan, and when.
 
+use std::collections::BTreeSet;
+
 use super::Coverage;
 use crate::{
-    access::{Actor, Caller, Denied},
+    access::{Action, Actor, Caller, Denied},
     ledger::Journal,
-    resources::{Area, Level, Phase, ProtectionPlan, Terms},
+    resources::{Phase, ProtectionPlan, Terms},
     views::PlanAction,
 };
 
@@ -28,6 +30,19 @@ pub enum Unavailable {
     NotInForce,
 }
 
+impl PlanAction {
+    /// It takes one of these. Which one depends on the plan's phase.
+    pub fn rights(self) -> &'static [Action] {
+        match self {
+            Self::Activate | Self::Duplicate => &[Action::WritePlans],
+            Self::Edit | Self::Cancel | Self::Delete => &[Action::ChangeRunningPlans, Action::WritePlans],
+            Self::Approve | Self::Reject => &[Action::ApprovePlans],
+            Self::Exempt => &[Action::GrantExemptions],
+            Self::BreakGlass => &[Action::BreakGlass],
+        }
+    }
+}
+
 impl ProtectionPlan {
     pub fn phase(&self) -> Phase {
         // Only for the moment between a `kubectl apply` and the first look at it.
@@ -46,17 +61,28 @@ impl ProtectionPlan {
         self.status.as_ref().is_some_and(|status| status.awaiting_approval)
     }
 
-    pub fn permits(&self, action: PlanAction, caller: &Caller, journal: &Journal) -> Result<(), Unavailable> {
+    /// The right that doing this to the plan takes as it stands. Whatever can weaken protection that is, or is going
+    /// to be, in force is for an Owner.
+    pub fn right_for(&self, action: PlanAction) -> Action {
+        match action {
+            PlanAction::Edit | PlanAction::Cancel if !matches!(self.phase(), Phase::Active | Phase::Scheduled) => {
+                Action::WritePlans
+            }
+            PlanAction::Delete if self.phase() == Phase::Draft => Action::WritePlans,
+            _ => action.rights()[0],
+        }
+    }
+
+    pub fn permits(
+        &self,
+        action: PlanAction,
+        caller: &Caller,
+        namespaces: &BTreeSet<String>,
+        journal: &Journal,
+    ) -> Result<(), Unavailable> {
         use PlanAction::*;
+        caller.require_in(self.right_for(action), namespaces)?;
         let phase = self.phase();
-        // Anything that can weaken protection that is, or is going to be, in force is for an Owner.
-        let level = match action {
-            Activate | Duplicate => Level::Contributor,
-            Edit | Cancel if !matches!(phase, Phase::Active | Phase::Scheduled) => Level::Contributor,
-            Delete if phase == Phase::Draft => Level::Contributor,
-            Edit | Cancel | Delete | Approve | Reject | Exempt | BreakGlass => Level::Owner,
-        };
-        caller.require(Area::Plans, level)?;
         let ended = matches!(phase, Phase::Terminated | Phase::Canceled);
         match action {
             Activate if phase == Phase::Terminated => Err(Unavailable::WindowOver),

@@ -85,7 +85,7 @@ fn csv(tables: &[Table]) -> Option<String> {
 }
 
 /// A spreadsheet runs a cell that starts with one of these. Where it splits on semicolons, so does a part of a cell.
-fn inert(cell: &str) -> String {
+pub(crate) fn inert(cell: &str) -> String {
     let defuse = |part: &str| {
         let runs = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"').starts_with(['=', '+', '-', '@']);
         if runs { format!("'{part}") } else { part.to_owned() }

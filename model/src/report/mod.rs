@@ -4,6 +4,7 @@ mod build;
 mod document;
 mod formats;
 
+pub(crate) use formats::inert;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};

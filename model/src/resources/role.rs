@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::is_default;
+use crate::access::Action;
 
 /// A set of rights.
 #[derive(CustomResource, KubeSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,10 +67,10 @@ pub enum RoleState {
 pub struct Grant {
     pub scope: Area,
     pub level: Level,
-    /// Single actions that are denied.
+    /// Single actions that are denied within the grant's namespaces, whatever any other role allows.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub rules: Vec<String>,
-    /// Limits the grant to these namespaces.
+    pub rules: Vec<Action>,
+    /// Limits the grant to these namespaces. For applications, plans and violations.
     #[serde(default, skip_serializing_if = "is_default")]
     pub namespaces: Vec<String>,
 }

@@ -1,8 +1,8 @@
 use holdfast_model::{
-    access::{Actor, Caller, Rights, built_in_role},
+    access::{Action, Actor, Caller, Rights, built_in_role},
     ledger::Journal,
     plans::Unavailable,
-    resources::{Area, Level, Phase, PlanSpec, ProtectionPlan, RoleSpec, RoleState, Validity},
+    resources::{Level, Phase, PlanSpec, ProtectionPlan, RoleSpec, RoleState, Validity},
     views::PlanAction,
 };
 use serde_json::json;
@@ -15,21 +15,22 @@ fn caller(roles: &[RoleSpec]) -> Caller {
         username: "a@example.com".into(),
         kubernetes_username: "oidc:a".into(),
         rights: Rights::of(roles, start()),
+        token_expires_at: None,
     }
 }
 
 #[test]
-fn a_role_that_is_lapsed_or_narrowed_grants_nothing() {
+fn a_role_that_is_lapsed_or_narrowed_grants_nothing_in_the_whole_cluster() {
     let may_read = |change: fn(&mut RoleSpec)| {
         let mut role = built_in_role(Level::Admin);
         change(&mut role);
-        caller(&[role]).require(Area::Applications, Level::ReadOnly).is_ok()
+        caller(&[role]).require(Action::ViewApplications).is_ok()
     };
     assert!(may_read(|_| ()));
     assert!(!may_read(|role| role.status = RoleState::Deleted));
     assert!(!may_read(|role| role.validity = Some(Validity { start_at: None, end_at: Some(start()) })));
     assert!(!may_read(|role| role.scopes_and_permissions[0].namespaces.push("shop".into())));
-    assert!(!may_read(|role| role.scopes_and_permissions[0].rules.push("rollback".into())));
+    assert!(!may_read(|role| role.scopes_and_permissions[0].rules.push(Action::ViewApplications)));
 }
 
 #[test]
@@ -40,8 +41,9 @@ fn only_an_owner_can_weaken_a_running_plan() {
     );
     for action in [PlanAction::Edit, PlanAction::Cancel, PlanAction::Delete, PlanAction::Exempt, PlanAction::BreakGlass]
     {
-        let allowed = [Level::Contributor, Level::Owner]
-            .map(|level| plan.permits(action, &caller(&[built_in_role(level)]), &Journal::default()).is_ok());
+        let allowed = [Level::Contributor, Level::Owner].map(|level| {
+            plan.permits(action, &caller(&[built_in_role(level)]), &[].into(), &Journal::default()).is_ok()
+        });
         assert_eq!(allowed, [false, true], "{action:?}");
     }
 }
@@ -54,6 +56,7 @@ fn nobody_approves_what_they_asked_for_or_last_edited_under_any_of_their_names()
         plan.permits(
             PlanAction::Approve,
             &caller(&[built_in_role(Level::Admin)]),
+            &[].into(),
             &Journal { asker, editor, ..Journal::default() },
         )
     };

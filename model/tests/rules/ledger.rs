@@ -1,5 +1,6 @@
 use holdfast_model::{
     access::Actor,
+    access::Reach,
     ledger::{
         Attempt, ChainReader, Entry, Head, Journal, Outcome, PlanEvent, PlanRecord, Source, Target, ViolationQuery,
         Violations,
@@ -53,7 +54,7 @@ proptest! {
         let rows: Vec<_> = violations.iter().collect();
         prop_assert_eq!(&rows, &replayed.iter().collect::<Vec<_>>());
         prop_assert_eq!(rows.iter().map(|row| row.count).sum::<u64>(), attempts.len() as u64);
-        let chart = violations.chart(&ViolationQuery::default(), start(), now, 7);
+        let chart = violations.chart(&ViolationQuery::default(), &Reach::EVERYWHERE, start(), now, 7);
         prop_assert_eq!(chart.iter().map(|bucket| bucket.refused).sum::<u64>(), attempts.len() as u64);
         for (position, row) in rows.iter().enumerate() {
             prop_assert!(rows[..position].iter().all(|earlier| earlier.attempt != row.attempt || earlier.last_at + 1.hour() < row.first_at));

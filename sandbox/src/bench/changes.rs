@@ -42,7 +42,7 @@ struct Browser {
 impl Browser {
     async fn open(holdfast: &Holdfast) -> Result<Self> {
         let token = holdfast.admin(&["token", "--email", "bench@example.com"]).await?;
-        Ok(Self { http: reqwest::Client::builder().no_proxy().build()?, url: holdfast.url(), token })
+        Ok(Self { http: crate::loopback_client()?, url: holdfast.url(), token })
     }
 
     async fn get(&self, path: &str) -> Result<reqwest::Response> {

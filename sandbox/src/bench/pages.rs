@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use kube::Client;
-use reqwest::{StatusCode, redirect::Policy};
+use reqwest::StatusCode;
 
 use super::{
     api_server::{self, DEPLOYMENTS},
@@ -25,7 +25,7 @@ pub struct Pages {
 
 pub async fn measure(holdfast: &Holdfast, client: &Client, applications: &[Application]) -> Result<Pages> {
     let token = holdfast.admin(&["token", "--email", "bench@example.com"]).await?;
-    let http = reqwest::Client::builder().no_proxy().redirect(Policy::none()).build()?;
+    let http = crate::loopback_client()?;
     let (subject, _) = applications.first().and_then(|first| first.name.split_once('-')).context("nothing to find")?;
     let search = format!("/applications?q={subject}");
 

@@ -55,18 +55,18 @@ impl FromRequestParts<Holdfast> for Caller {
 
     async fn from_request_parts(parts: &mut Parts, holdfast: &Holdfast) -> Result<Self> {
         let credential = Credential::from_request_parts(parts, holdfast).await?;
-        let user = holdfast.user_of(&credential).ok_or(Error::Unauthenticated)?;
+        let caller = holdfast.identify(&credential).ok_or(Error::Unauthenticated)?;
         if let Credential::Session { name } = &credential {
             sessions::touch(holdfast, name);
         }
-        Ok(holdfast.caller(&user))
+        Ok(caller)
     }
 }
 
 impl Holdfast {
-    /// False once the session or token has expired or been taken away.
-    pub fn is_current(&self, credential: &Credential) -> bool {
-        self.user_of(credential).is_some()
+    /// Nobody, once the session or token has expired or been taken away.
+    pub fn identify(&self, credential: &Credential) -> Option<Caller> {
+        self.caller(&self.user_of(credential)?.name_any())
     }
 
     fn user_of(&self, credential: &Credential) -> Option<std::sync::Arc<User>> {
@@ -81,7 +81,9 @@ impl Holdfast {
         }
     }
 
-    fn caller(&self, user: &User) -> Caller {
+    /// With the rights that the user has at this moment.
+    pub(crate) fn caller(&self, user_id: &str) -> Option<Caller> {
+        let user = self.exporter.users.get(user_id)?;
         let (user_id, spec, groups) = (user.name_any(), &user.spec, self.exporter.groups.list());
         let through_groups = groups
             .iter()
@@ -90,12 +92,13 @@ impl Holdfast {
         let roles: Vec<_> =
             spec.assigned_roles.iter().chain(through_groups).filter_map(|id| self.exporter.roles.get(id)).collect();
         let by_default = if spec.email.is_empty() { &spec.username } else { &spec.email };
-        Caller {
+        Some(Caller {
             username: spec.username.clone(),
             kubernetes_username: spec.kubernetes_username.as_ref().unwrap_or(by_default).clone(),
             rights: Rights::of(roles.iter().map(|role| &role.spec), now()),
+            token_expires_at: None,
             user_id,
-        }
+        })
     }
 }
 

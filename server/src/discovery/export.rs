@@ -14,7 +14,7 @@ use holdfast_model::{
 use kube::ResourceExt;
 use strum::VariantArray;
 
-use crate::{Holdfast, Result, cluster::WatchState, history::Summary, now};
+use crate::{Error, Holdfast, Result, cluster::WatchState, history::Summary, now};
 
 const CONCURRENT_WRITES: usize = 4;
 /// Keeps the resource well within etcd's 1.5 MB.
@@ -53,6 +53,21 @@ pub async fn run(holdfast: Holdfast) {
         holdfast.notices.track("Writing ApplicationAsResource", errors.first().map_or(Ok(()), Err));
         tokio::time::sleep(if failed.is_empty() { PAUSE } else { RETRY }).await;
         found.extend(failed);
+    }
+}
+
+impl Holdfast {
+    /// Requests are written into the resource, which can lag behind what pages already show.
+    pub(crate) async fn ensure_exported(&self, id: &str) -> Result<()> {
+        let store = &self.exporter.applications;
+        if store.get(id).is_none() && self.is_ready() {
+            export(self, id).await?;
+        }
+        match store.get(id) {
+            None if self.history.is_catching_up() => Err(Error::NotReady),
+            None => Err(Error::not_found("application", id)),
+            Some(_) => Ok(()),
+        }
     }
 }
 

@@ -30,6 +30,7 @@ use crate::{
     clock::sleep_until,
     cluster::{Source, WatchState},
     inbox::Fanout,
+    live::Subject,
     now,
 };
 
@@ -165,7 +166,7 @@ fn settle(holdfast: &Holdfast) -> Option<jiff::Timestamp> {
     }
     if !touched.is_empty() {
         discovery.changes.send_all(&touched);
-        holdfast.topics.send(Topic::Applications);
+        holdfast.topics.send_about(Topic::Applications, touched.into_iter().map(Subject::Application));
     }
     index.next_recheck()
 }

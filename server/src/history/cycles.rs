@@ -9,7 +9,7 @@ use super::{
     freezes,
     recorder::{LONGEST_CYCLE, QUIET},
 };
-use crate::{Error, Result, Topic, now};
+use crate::{Error, Result, Topic, live::Subject, now};
 
 impl Session<'_> {
     pub(super) async fn compare_members(&mut self, capture: &Capture, close: bool) -> Result<()> {
@@ -91,7 +91,7 @@ impl Session<'_> {
         let open = OpenCycle { cycle: cycle.into(), fingerprint: capture.fingerprint, closes_at };
         self.tracked.open = Some(open.clone());
         holdfast.history.track(&self.chronicle.id, self.tracked.clone());
-        holdfast.topics.send(Topic::History);
+        holdfast.topics.send_about(Topic::History, [Subject::Application(self.chronicle.id.clone())]);
         open
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use holdfast_model::{
-    access::Caller,
+    access::{Action, Caller},
     discovery::{Kind, ObjectRef},
-    resources::{Area, ForceSync, ForceSyncPhase, Level},
+    resources::{ForceSync, ForceSyncPhase},
 };
 use jiff::Timestamp;
 use kube::{
@@ -30,8 +30,8 @@ const CONCURRENT_SYNCS: usize = 2;
 impl Holdfast {
     /// Asking again while one is queued or running changes nothing.
     pub async fn force_sync(&self, caller: &Caller, id: &str) -> Result<()> {
-        caller.require(Area::Applications, Level::Contributor)?;
-        self.exporter.applications.require(id)?;
+        self.require_on_application(caller, Action::SyncApplications, id)?;
+        self.ensure_exported(id).await?;
         let queued =
             ForceSync { phase: ForceSyncPhase::Queued, requested_at: Some(now()), completed_at: None, error: None };
         let write = self.exporter.applications.update(id, |resource| {
@@ -40,7 +40,9 @@ impl Holdfast {
             }
             Ok(())
         });
-        write.await.map(drop)
+        write.await?;
+        self.audit(caller, Action::SyncApplications, format!("application {id}"), &(), &queued).await;
+        Ok(())
     }
 }
 

@@ -3,13 +3,12 @@
 use std::{cmp::Reverse, sync::Arc};
 
 use holdfast_model::{
-    access::Caller,
+    access::{Action, Caller},
     history::{
         Chronicle, Cycle, DeletedApplication, HistoryView, ObjectComparison, State, compare_states, masked_objects,
     },
-    resources::{Area, Level},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{History, Session};
 use crate::{Error, Holdfast, Result};
@@ -30,8 +29,16 @@ fn no_snapshot(chronicle: &Chronicle, generation: i64) -> Error {
 
 impl Holdfast {
     async fn chronicle_for(&self, caller: &Caller, id: &str) -> Result<Chronicle> {
-        caller.require(Area::Applications, Level::ReadOnly)?;
+        self.require_on_application(caller, Action::ViewApplications, id)?;
         self.history.chronicle(id).await
+    }
+
+    /// An application may have spanned more namespaces then than now.
+    async fn snapshot_for(&self, caller: &Caller, chronicle: &Chronicle, generation: i64) -> Result<State> {
+        let mut state = self.history.snapshot(chronicle, generation).await?;
+        let reach = caller.reach(Action::ViewApplications)?;
+        state.retain(|object, _| reach.includes(&object.namespace));
+        Ok(state)
     }
 
     /// It works for a deleted application too, and for one whose first cycle is still open.
@@ -51,7 +58,12 @@ impl Holdfast {
     }
 
     pub async fn change(&self, caller: &Caller, id: &str, generation: i64) -> Result<Arc<Cycle>> {
-        caller.require(Area::Applications, Level::ReadOnly)?;
+        self.require_on_application(caller, Action::ViewApplications, id)?;
+        let (cycle, reach) = (self.cycle(id, generation).await?, caller.reach(Action::ViewApplications)?);
+        cycle.lies_within(reach).then_some(cycle).ok_or_else(|| Error::not_found("generation", &generation.to_string()))
+    }
+
+    pub(crate) async fn cycle(&self, id: &str, generation: i64) -> Result<Arc<Cycle>> {
         if let Some(open) = self.history.tracked(id).open.filter(|open| open.cycle.generation == generation) {
             return Ok(open.cycle);
         }
@@ -68,13 +80,13 @@ impl Holdfast {
     /// Whole objects, with Secret values and credentials masked.
     pub async fn snapshot(&self, caller: &Caller, id: &str, generation: i64) -> Result<Vec<Value>> {
         let chronicle = self.chronicle_for(caller, id).await?;
-        Ok(masked_objects(self.history.snapshot(&chronicle, generation).await?))
+        Ok(masked_objects(self.snapshot_for(caller, &chronicle, generation).await?))
     }
 
     pub async fn compare(&self, caller: &Caller, id: &str, from: i64, to: i64) -> Result<Vec<ObjectComparison>> {
         let (chronicle, keys) = (self.chronicle_for(caller, id).await?, self.history.keys()?);
         let read = async |generation| {
-            let mut state = self.history.snapshot(&chronicle, generation).await?;
+            let mut state = self.snapshot_for(caller, &chronicle, generation).await?;
             // Without their key, sealed values can still be shown as masks.
             state
                 .iter_mut()
@@ -86,10 +98,10 @@ impl Holdfast {
 
     /// Those that can be restored, latest first.
     pub fn deleted_applications(&self, caller: &Caller) -> Result<Vec<DeletedApplication>> {
-        caller.require(Area::Applications, Level::ReadOnly)?;
+        let reach = caller.reach(Action::ViewApplications)?;
         let tracked = self.history.tracked.read();
         let restorable = tracked.iter().filter_map(|(id, tracked)| {
-            let summary = tracked.summary.as_ref().filter(|summary| summary.has_snapshots)?;
+            let summary = tracked.summary.as_ref().filter(|it| it.has_snapshots && reach.covers(&it.namespaces))?;
             Some(DeletedApplication { deleted_at: summary.deleted_at?, id: id.clone() })
         });
         let mut deleted: Vec<_> = restorable.collect();
@@ -99,16 +111,19 @@ impl Holdfast {
 
     /// A pinned snapshot is kept whatever the retention says.
     pub async fn pin_snapshot(&self, caller: &Caller, id: &str, generation: i64, pinned: bool) -> Result<()> {
-        caller.require(Area::Applications, Level::Contributor)?;
-        let (holdfast, id) = (self.clone(), self.history.chronicle(id).await?.id);
+        self.require_on_application(caller, Action::PinSnapshots, id)?;
+        let (holdfast, caller, id) = (self.clone(), caller.clone(), self.history.chronicle(id).await?.id);
         // A caller who hangs up must not cut a commit short.
         let work = tokio::spawn(async move {
             let mut session = Session::open(&holdfast, &id).await?;
             let chronicle = &mut session.chronicle;
             let position = chronicle.snapshots.iter().position(|snapshot| snapshot.generation == generation);
             let position = position.ok_or_else(|| no_snapshot(chronicle, generation))?;
-            chronicle.snapshots[position].pinned = pinned;
-            session.commit().await.map(drop)
+            let before = json!({ "pinned": std::mem::replace(&mut chronicle.snapshots[position].pinned, pinned) });
+            session.commit().await?;
+            let target = format!("snapshot {generation} of {id}");
+            holdfast.audit(&caller, Action::PinSnapshots, target, &before, &json!({ "pinned": pinned })).await;
+            Ok(())
         });
         work.await?
     }

@@ -17,7 +17,7 @@ use super::{
     recorder::is_trouble,
     salvage,
 };
-use crate::{Holdfast, Result, Topic, now};
+use crate::{Holdfast, Result, Topic, live::Subject, now};
 
 /// The subject of the notice that says why nothing is being stored.
 pub const WRITING: &str = "Writing the history";
@@ -117,8 +117,8 @@ impl<'a> Session<'a> {
         let was_open = history.tracked(&id).open.is_some();
         history.track(&id, self.tracked.clone());
         if is_changed || (was_open && self.tracked.open.is_none()) {
-            history.changes.send(id);
-            holdfast.topics.send(Topic::History);
+            history.changes.send(id.clone());
+            holdfast.topics.send_about(Topic::History, [Subject::Application(id)]);
         }
         freezes::report(holdfast, &new).await;
         let Tracked { sight, summary, .. } = &self.tracked;

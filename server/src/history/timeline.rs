@@ -3,10 +3,9 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use holdfast_model::{
-    access::Caller,
+    access::{Action, Caller, Reach},
     history::{ChangeQuery, Cycle, Timeline},
     paging::{DEFAULT_LIMIT, MAX_LIMIT, PageRequest},
-    resources::{Area, Level},
 };
 use jiff::Timestamp;
 
@@ -24,6 +23,7 @@ enum Lead {
 /// Each blob stands under a key that none of its cycles exceeds, so it is opened before any of them is due.
 struct Search<'a> {
     query: &'a ChangeQuery,
+    reach: &'a Reach,
     cursor: Option<Key>,
     leads: BTreeMap<Key, Lead>,
 }
@@ -31,7 +31,10 @@ struct Search<'a> {
 impl Search<'_> {
     fn add_cycle(&mut self, cycle: Arc<Cycle>) {
         let key = (cycle.detected_at, cycle.application_id.clone(), cycle.generation);
-        if self.query.takes(&cycle) && self.cursor.as_ref().is_none_or(|cursor| key < *cursor) {
+        if self.query.takes(&cycle)
+            && cycle.lies_within(self.reach)
+            && self.cursor.as_ref().is_none_or(|cursor| key < *cursor)
+        {
             self.leads.insert(key, Lead::Cycle(cycle));
         }
     }
@@ -40,11 +43,11 @@ impl Search<'_> {
 impl Holdfast {
     /// A blob that is damaged is left out, and a notice names it.
     pub async fn timeline(&self, caller: &Caller, query: &ChangeQuery, paging: &PageRequest) -> Result<Timeline> {
-        caller.require(Area::Applications, Level::ReadOnly)?;
+        let reach = caller.reach(Action::ViewApplications)?;
         let cursor = paging.after::<Key>()?;
         let until = query.until.into_iter().chain(cursor.as_ref().map(|(at, ..)| *at)).min();
         let query = &ChangeQuery { until, ..query.clone() };
-        let mut search = self.first_leads(query, cursor);
+        let mut search = self.first_leads(query, reach, cursor);
         let mut found: Vec<(Key, Arc<Cycle>)> = Vec::new();
         while found.len() <= paging.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT)
             && let Some((key, lead)) = search.leads.pop_last()
@@ -82,8 +85,8 @@ impl Holdfast {
         Ok(Timeline { items: page.items, next_cursor: page.next_cursor })
     }
 
-    fn first_leads<'a>(&self, query: &'a ChangeQuery, cursor: Option<Key>) -> Search<'a> {
-        let mut search = Search { query, cursor, leads: BTreeMap::new() };
+    fn first_leads<'a>(&self, query: &'a ChangeQuery, reach: &'a Reach, cursor: Option<Key>) -> Search<'a> {
+        let mut search = Search { query, reach, cursor, leads: BTreeMap::new() };
         let tracked = self.history.tracked.read();
         let candidates: Box<dyn Iterator<Item = _>> = match query.application.as_str() {
             "" => Box::new(tracked.iter()),
@@ -92,13 +95,19 @@ impl Holdfast {
         let mut open = Vec::new();
         let chronicles = candidates.filter_map(|(id, tracked)| {
             open.extend(tracked.open.as_ref().map(|open| open.cycle.clone()));
-            let summary = tracked.summary.as_ref().filter(|it| query.takes_application(id, &it.namespaces))?;
+            let summary = tracked
+                .summary
+                .as_ref()
+                .filter(|it| query.takes_application(id, &it.namespaces) && reach.covers(&it.namespaces))?;
             Some(((query.latest_in(&summary.extent)?, id.clone(), i64::MAX), Lead::Chronicle))
         });
         search.leads = chronicles.collect();
+        drop(tracked);
         for cycle in open {
             let namespaces: Vec<_> = cycle.changes.iter().map(|change| change.object.namespace.clone()).collect();
-            if query.takes_application(&cycle.application_id, &namespaces) {
+            if query.takes_application(&cycle.application_id, &namespaces)
+                && reach.covers(self.namespaces_of_application(&cycle.application_id))
+            {
                 search.add_cycle(cycle);
             }
         }

@@ -1,7 +1,10 @@
 //! `/metrics`. It is open to strangers, so it holds counts and no names.
 
 use axum::{extract::State, response::IntoResponse};
-use holdfast_model::resources::{HealthStatus, Phase};
+use holdfast_model::{
+    access::Reach,
+    resources::{HealthStatus, Phase},
+};
 use http::{StatusCode, header};
 use prometheus_client::{
     encoding::text::encode,
@@ -21,7 +24,7 @@ pub async fn render(State(holdfast): State<Holdfast>) -> Result<impl IntoRespons
         }
         registry.register(name, help, family);
     };
-    let by_health = holdfast.discovery.index.read().catalog().counts().by_health;
+    let by_health = holdfast.discovery.index.read().catalog().counts(&Reach::EVERYWHERE).by_health;
     let applications =
         HealthStatus::VARIANTS.iter().map(|health| (health.to_string(), by_health.get(health).copied().unwrap_or(0)));
     counts("applications", "Applications by health", "health", applications.collect());

@@ -10,20 +10,27 @@ use std::{
 };
 
 use holdfast_model::{
-    access::{Actor, Caller},
+    access::{Action, Actor, Caller},
     ledger::{Attempt, Bucket, Entry, Journal, PlanEvent, PlanRecord, Violation, ViolationQuery, Violations},
     paging::{Page, PageRequest},
     plans::Window,
-    resources::{Area, Level},
 };
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::{Mutex, RwLock};
 use tokio::{sync::Notify, time::Instant};
 
-use self::segments::Segments;
-use crate::{Holdfast, Result, Topic, blobs::Blobs, inbox::Fanout, notices::Notices, now};
+pub use self::segments::{Chain, Segments};
+use crate::{
+    Holdfast, Result, Topic,
+    blobs::Blobs,
+    live::{Subject, Topics},
+    notices::Notices,
+    now,
+};
 
-const RETENTION: SignedDuration = SignedDuration::from_hours(400 * 24);
+/// The version of the format is part of the path.
+const FOLDER: &str = "ledger/v1";
+pub const RETENTION: SignedDuration = SignedDuration::from_hours(400 * 24);
 /// A new row is stored at once. Its growing count is stored this often, so a retry loop cannot flood the chain.
 const FLUSH_INTERVAL: Duration = Duration::from_secs(10);
 const BATCH_PAUSE: Duration = Duration::from_millis(100);
@@ -35,7 +42,7 @@ pub struct Ledger {
     unstored: Mutex<BTreeMap<u64, Violation>>,
     new_row: Notify,
     notices: Arc<Notices>,
-    topics: Arc<Fanout<Topic>>,
+    topics: Arc<Topics>,
 }
 
 #[derive(Default)]
@@ -51,15 +58,15 @@ impl Book {
             Entry::Plan { plan_id, record } => self.journals.entry(plan_id).or_default().push(record),
             Entry::Violation(row) => drop(self.violations.put(*row)),
             Entry::Downtime(window) => self.downtimes.push(window),
-            Entry::Pruned { .. } => {}
+            Entry::Audit(_) | Entry::Pruned { .. } => {}
         }
     }
 }
 
 impl Ledger {
-    pub async fn open(blobs: Blobs, notices: Arc<Notices>, topics: Arc<Fanout<Topic>>) -> Result<Self> {
+    pub async fn open(blobs: Blobs, notices: Arc<Notices>, topics: Arc<Topics>) -> Result<Self> {
         let mut book = Book::default();
-        let (segments, verification) = Segments::open(blobs, |entry| book.apply(entry)).await?;
+        let (segments, verification) = Segments::open(Chain::new(blobs, FOLDER), |entry| book.apply(entry)).await?;
         notices.track("The ledger does not verify", verification.problem.map_or(Ok(()), Err));
         Ok(Self {
             book: RwLock::new(book),
@@ -77,8 +84,12 @@ impl Ledger {
         let mut segments = self.segments.lock().await;
         for entry in entries {
             segments.push(&entry);
+            let subject = match &entry {
+                Entry::Plan { plan_id, .. } => Subject::Plan(plan_id.clone()),
+                _ => Subject::Anything,
+            };
             self.book.write().apply(entry);
-            self.topics.send(Topic::Plans);
+            self.topics.send_about(Topic::Plans, [subject]);
         }
         self.store(&mut segments).await;
     }
@@ -101,7 +112,7 @@ impl Ledger {
         if row.count == 1 {
             self.new_row.notify_one();
         }
-        self.topics.send(Topic::Violations);
+        self.topics.send_about(Topic::Violations, [Subject::Namespace(row.attempt.target.home().to_owned())]);
     }
 
     /// Reads a plan's journal, which is empty for a plan never seen.
@@ -164,8 +175,8 @@ impl Ledger {
 
 impl Holdfast {
     pub fn violations(&self, caller: &Caller, query: &ViolationQuery, paging: &PageRequest) -> Result<Page<Violation>> {
-        caller.require(Area::Violations, Level::ReadOnly)?;
-        Ok(self.ledger.book.read().violations.list(query, paging)?)
+        let reach = caller.reach(Action::ViewViolations)?;
+        Ok(self.ledger.book.read().violations.list(query, reach, paging)?)
     }
 
     pub fn violation_chart(
@@ -176,7 +187,7 @@ impl Holdfast {
         to: Timestamp,
         buckets: usize,
     ) -> Result<Vec<Bucket>> {
-        caller.require(Area::Violations, Level::ReadOnly)?;
-        Ok(self.ledger.book.read().violations.chart(query, from, to, buckets))
+        let reach = caller.reach(Action::ViewViolations)?;
+        Ok(self.ledger.book.read().violations.chart(query, reach, from, to, buckets))
     }
 }

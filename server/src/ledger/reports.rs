@@ -1,22 +1,38 @@
 //! Reports, on demand and as saved when a plan ended.
 
+use std::collections::BTreeSet;
+
 use holdfast_model::{
-    access::Caller,
+    access::{Action, Caller},
     ledger::Journal,
     report::Report,
-    resources::{Area, Level},
 };
 use jiff::Timestamp;
 use object_store::{ObjectStoreExt, path::Path};
 
-use super::segments;
+use super::{Chain, FOLDER};
 use crate::{Error, Holdfast, Result, now};
 
 impl Holdfast {
     /// With `saved`, the report as of that end of the plan. It works for a deleted plan too.
     pub async fn report(&self, caller: &Caller, plan_id: &str, saved: Option<Timestamp>) -> Result<Report> {
-        caller.require(Area::Plans, Level::ReadOnly)?;
-        caller.require(Area::Violations, Level::ReadOnly)?;
+        let may_read = |namespaces: &BTreeSet<String>| {
+            let rights = [Action::ViewPlans, Action::ViewViolations, Action::ReadReports];
+            rights.into_iter().try_for_each(|action| caller.require_in(action, namespaces))
+        };
+        let mut namespaces = self.namespaces_of_journal(plan_id);
+        if !caller.reach(Action::ViewPlans)?.touches(&namespaces) {
+            return Err(Error::not_found("plan", plan_id));
+        }
+        may_read(&namespaces)?;
+        let report = self.find_report(plan_id, saved).await?;
+        // One of its applications may have spanned more namespaces then than now.
+        namespaces.extend(report.attempts.iter().map(|row| row.attempt.target.home().to_owned()));
+        may_read(&namespaces)?;
+        Ok(report)
+    }
+
+    async fn find_report(&self, plan_id: &str, saved: Option<Timestamp>) -> Result<Report> {
         let Some(ended) = saved else {
             return self.build_report(plan_id, &self.ledger.journal(plan_id, Journal::clone)).await;
         };
@@ -59,7 +75,7 @@ impl Holdfast {
             self.ledger.store(&mut segments).await;
             segments.head().clone()
         };
-        let verification = segments::verify(&self.blobs, &written).await?;
+        let verification = Chain::new(self.blobs.clone(), FOLDER).verify(&written).await?;
         let book = self.ledger.book.read();
         Report::build(plan_id, journal, &book.violations, &book.downtimes, verification, now())
             .ok_or_else(|| Error::not_found("plan", plan_id))

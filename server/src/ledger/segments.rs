@@ -1,18 +1,24 @@
 //! The chain as files of JSON lines. A blob cannot be appended to, so the last one is replaced whole until it is full.
 
-use futures::TryStreamExt;
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use holdfast_model::ledger::{ChainReader, Entry, Head, Verification};
 use jiff::Timestamp;
 use object_store::{ObjectMeta, ObjectStoreExt, path::Path};
 
 use crate::{Result, blobs::Blobs};
 
-/// The version of the format is part of the path.
-const FOLDER: &str = "ledger/v1";
 const SEGMENT_BYTES: usize = 256 << 10;
 
-pub struct Segments {
+/// Where a chain is stored.
+#[derive(Clone)]
+pub struct Chain {
     blobs: Blobs,
+    folder: &'static str,
+}
+
+/// A chain that is open for writing.
+pub struct Segments {
+    chain: Chain,
     head: Head,
     /// The number of the open segment's first line, which names it.
     first: u64,
@@ -20,49 +26,80 @@ pub struct Segments {
     stored_bytes: usize,
 }
 
-fn path(first: u64) -> Path {
-    format!("{FOLDER}/{first:020}.jsonl").into()
-}
-
 fn first_line(segment: &ObjectMeta) -> Option<u64> {
     segment.location.filename()?.strip_suffix(".jsonl")?.parse().ok()
 }
 
-async fn list(blobs: &Blobs) -> Result<Vec<ObjectMeta>> {
-    let mut segments: Vec<ObjectMeta> = blobs.store.list(Some(&FOLDER.into())).try_collect().await?;
-    segments.retain(|segment| first_line(segment).is_some());
-    segments.sort_by_key(first_line);
-    Ok(segments)
+/// Some stores keep whole seconds only.
+fn is_older(segment: &ObjectMeta, than: Timestamp) -> bool {
+    segment.last_modified.timestamp() < than.as_second() - 1
 }
 
-/// Reads the stored chain, or with `up_to` its first so many lines.
-async fn read(blobs: &Blobs, up_to: Option<u64>, mut each: impl FnMut(Entry)) -> Result<(ChainReader, Option<u64>)> {
-    let mut reader = ChainReader::default();
-    let segments = list(blobs).await?;
-    for segment in &segments {
-        let bytes = blobs.store.get(&segment.location).await?.bytes().await?;
-        for line in String::from_utf8_lossy(&bytes).lines() {
-            if up_to != Some(reader.head().length) {
-                reader.read(line).into_iter().for_each(&mut each);
+impl Chain {
+    pub fn new(blobs: Blobs, folder: &'static str) -> Self {
+        Self { blobs, folder }
+    }
+
+    fn path(&self, first: u64) -> Path {
+        format!("{}/{first:020}.jsonl", self.folder).into()
+    }
+
+    async fn list(&self) -> Result<Vec<ObjectMeta>> {
+        let mut segments: Vec<ObjectMeta> = self.blobs.store.list(Some(&self.folder.into())).try_collect().await?;
+        segments.retain(|segment| first_line(segment).is_some());
+        segments.sort_by_key(first_line);
+        Ok(segments)
+    }
+
+    async fn text(&self, segment: &ObjectMeta) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.blobs.store.get(&segment.location).await?.bytes().await?).into_owned())
+    }
+
+    /// Reads the stored chain, or with `up_to` its first so many lines.
+    async fn read(&self, up_to: Option<u64>, mut each: impl FnMut(Entry)) -> Result<(ChainReader, Option<u64>)> {
+        let mut reader = ChainReader::default();
+        let segments = self.list().await?;
+        for segment in &segments {
+            for line in self.text(segment).await?.lines() {
+                if up_to != Some(reader.head().length) {
+                    reader.read(line).into_iter().for_each(&mut each);
+                }
             }
         }
+        Ok((reader, segments.last().and_then(first_line)))
     }
-    Ok((reader, segments.last().and_then(first_line)))
-}
 
-/// Checks what is stored now against the head that was written.
-pub async fn verify(blobs: &Blobs, written: &Head) -> Result<Verification> {
-    Ok(read(blobs, Some(written.length), drop).await?.0.finish(written))
+    /// Checks what is stored now against the head that was written.
+    pub async fn verify(&self, written: &Head) -> Result<Verification> {
+        Ok(self.read(Some(written.length), drop).await?.0.finish(written))
+    }
+
+    /// The numbered entries before line `before`, newest first and a segment at a time.
+    pub async fn backwards(
+        &self,
+        before: Option<u64>,
+        written_since: Option<Timestamp>,
+    ) -> Result<impl Stream<Item = Result<Vec<(u64, Entry)>>> + Send + use<>> {
+        let (chain, before, mut segments) = (self.clone(), before.unwrap_or(u64::MAX), self.list().await?);
+        segments.retain(|it| first_line(it) < Some(before) && !written_since.is_some_and(|since| is_older(it, since)));
+        Ok(stream::iter(segments.into_iter().rev()).then(move |segment| {
+            let chain = chain.clone();
+            async move {
+                let text = chain.text(&segment).await?;
+                Ok(text.lines().rev().filter_map(Entry::of_line).filter(|(line, _)| *line < before).collect())
+            }
+        }))
+    }
 }
 
 impl Segments {
     /// Each run starts a new segment, so that a damaged one is never written over.
-    pub async fn open(blobs: Blobs, each: impl FnMut(Entry)) -> Result<(Self, Verification)> {
-        let (reader, last) = read(&blobs, None, each).await?;
+    pub async fn open(chain: Chain, each: impl FnMut(Entry)) -> Result<(Self, Verification)> {
+        let (reader, last) = chain.read(None, each).await?;
         let mut head = reader.head().clone();
         let verification = reader.finish(&head);
         head.length = head.length.max(last.map_or(0, |last| last + 1));
-        Ok((Self { blobs, first: head.length, head, text: String::new(), stored_bytes: 0 }, verification))
+        Ok((Self { chain, first: head.length, head, text: String::new(), stored_bytes: 0 }, verification))
     }
 
     pub fn head(&self) -> &Head {
@@ -80,7 +117,7 @@ impl Segments {
         if self.stored_bytes == self.text.len() {
             return Ok(());
         }
-        self.blobs.store.put(&path(self.first), self.text.clone().into()).await?;
+        self.chain.blobs.store.put(&self.chain.path(self.first), self.text.clone().into()).await?;
         if self.text.len() >= SEGMENT_BYTES {
             (self.first, self.text) = (self.head.length, String::new());
         }
@@ -90,10 +127,8 @@ impl Segments {
 
     /// Removes the leading segments that were last written before `cutoff`, having first said so in the chain.
     pub async fn remove_before(&mut self, cutoff: Timestamp, now: Timestamp) -> Result<()> {
-        let segments = list(&self.blobs).await?;
-        let expired = |segment: &&ObjectMeta| {
-            segment.last_modified.timestamp() < cutoff.as_second() - 1 && first_line(segment) != Some(self.first)
-        };
+        let segments = self.chain.list().await?;
+        let expired = |segment: &&ObjectMeta| is_older(segment, cutoff) && first_line(segment) != Some(self.first);
         let (old, kept) = segments.split_at(segments.iter().take_while(expired).count());
         if old.is_empty() {
             return Ok(());
@@ -101,7 +136,7 @@ impl Segments {
         self.push(&Entry::Pruned { sequence: kept.first().and_then(first_line).unwrap_or(self.first), at: now });
         self.store().await?;
         for segment in old {
-            self.blobs.store.delete(&segment.location).await?;
+            self.chain.blobs.store.delete(&segment.location).await?;
         }
         Ok(())
     }

@@ -3,7 +3,6 @@
 use std::{collections::HashMap, sync::Arc};
 
 use holdfast_model::{
-    discovery::Application,
     enforcement::{ApiKind, Output},
     resources::{Exemption, Scope},
     views::PlanSummary,
@@ -25,12 +24,6 @@ pub struct Armed {
     pub more_kinds: Vec<ApiKind>,
     pub proven: bool,
     pub probed_at: Option<Timestamp>,
-}
-
-impl Armed {
-    pub fn covers(&self, application: &Application) -> bool {
-        self.scope.includes(application)
-    }
 }
 
 #[derive(Default)]

@@ -1,14 +1,17 @@
 //! What people do to plans.
 
+use std::sync::Arc;
+
 use holdfast_model::{
     FieldError,
-    access::{Actor, Caller},
+    access::{Action, Actor, Caller},
     ledger::PlanEvent,
     names::{fingerprint, slug},
     plans::BREAK_GLASS_LASTS,
-    resources::{Area, Exemption, Level, Phase, PlanSpec, ProtectionPlan, SubjectKind, Terms},
+    resources::{Exemption, Phase, PlanSpec, ProtectionPlan, SubjectKind, Terms},
     views::PlanAction,
 };
+use serde_json::json;
 
 use super::handle;
 use crate::{Error, Holdfast, Result, Topic, now};
@@ -33,7 +36,7 @@ enum Command {
 impl Holdfast {
     /// Returns the plan's ID.
     pub async fn create_plan(&self, caller: &Caller, terms: Terms, draft: bool) -> Result<String> {
-        caller.require(Area::Plans, Level::Contributor)?;
+        self.require_on_terms(caller, Action::WritePlans, &terms)?;
         let id = self.free_plan_id(&terms.name);
         self.check_participants(&terms, None)?;
         self.check_terms(&id, &terms, None).await?;
@@ -43,8 +46,9 @@ impl Holdfast {
 
     /// The copy is a draft, so it may hold a window that is over. Returns its ID.
     pub async fn duplicate_plan(&self, caller: &Caller, id: &str) -> Result<String> {
-        caller.require(Area::Plans, Level::Contributor)?;
-        let mut terms = self.exporter.plans.require(id)?.spec.terms.clone();
+        caller.reach(Action::WritePlans)?;
+        let mut terms = self.plan_for(caller, id)?.spec.terms.clone();
+        self.require_on_terms(caller, Action::WritePlans, &terms)?;
         terms.name = format!("{} (copy)", terms.name.chars().take(110).collect::<String>());
         let id = self.free_plan_id(&terms.name);
         let spec = PlanSpec { terms, phase: Some(Phase::Draft), ..PlanSpec::default() };
@@ -64,6 +68,7 @@ impl Holdfast {
     }
 
     pub async fn reject_plan(&self, caller: &Caller, id: &str, revision: &str, reason: &str) -> Result<()> {
+        caller.reach(Action::ApprovePlans)?;
         if !(1..=500).contains(&reason.trim().chars().count()) {
             return Err(FieldError::new("reason", "say why, in at most 500 characters").into());
         }
@@ -114,7 +119,7 @@ impl Holdfast {
 
     /// Runs to its end even when the caller hangs up, and returns with the plan reconciled.
     async fn command(&self, caller: &Caller, id: &str, command: Command) -> Result<()> {
-        caller.require(Area::Plans, Level::Contributor)?;
+        command.action().rights().iter().map(|&right| caller.reach(right)).reduce(Result::or).transpose()?;
         if !self.plans.started.initialized() {
             return Err(Error::NotReady);
         }
@@ -124,10 +129,16 @@ impl Holdfast {
             let mut reconciler = handle.reconciler.lock().await;
             // What came in through kubectl a moment ago is not this caller's doing.
             reconciler.observe(None).await;
+            let (before, action) = (holdfast.exporter.plans.get(&id), command.action());
             let outcome = holdfast.apply(&caller, &id, command).await;
             reconciler.observe(outcome.is_ok().then(|| caller.actor())).await;
             reconciler.pass().await;
             handle.wake.notify_one();
+            if outcome.is_ok() {
+                let after = holdfast.exporter.plans.get(&id).filter(|_| action != PlanAction::Delete);
+                let right = before.as_ref().map_or(Action::WritePlans, |plan| plan.right_for(action));
+                holdfast.audit(&caller, right, format!("plan {id}"), &before.map(audited), &after.map(audited)).await;
+            }
             outcome
         });
         work.await?
@@ -138,8 +149,9 @@ impl Holdfast {
         if let Command::Create(spec) = command {
             return store.create(ProtectionPlan::new(id, *spec)).await.map(drop);
         }
-        let plan = store.require(id)?;
-        self.ledger.journal(id, |journal| plan.permits(command.action(), caller, journal))?;
+        let plan = self.plan_for(caller, id)?;
+        let namespaces = self.namespaces_of_plan(&plan);
+        self.ledger.journal(id, |journal| plan.permits(command.action(), caller, &namespaces, journal))?;
         if command.revision().is_some_and(|seen| seen != fingerprint(&plan.spec.terms)) {
             return Err(Error::Outdated);
         }
@@ -161,6 +173,7 @@ impl Holdfast {
         match command {
             Command::Create(_) => Ok(()),
             Command::Edit { terms, .. } => {
+                self.require_on_terms(caller, plan.right_for(PlanAction::Edit), &terms)?;
                 self.check_participants(&terms, Some(current))?;
                 self.check_terms(id, &terms, Some(current)).await?;
                 // Saving terms of unknown authorship as they are puts the caller's name to them.
@@ -196,6 +209,12 @@ impl Holdfast {
             }
         }
     }
+}
+
+/// What people decide of a plan, without what the reconciler writes beside it.
+fn audited(plan: Arc<ProtectionPlan>) -> serde_json::Value {
+    let PlanSpec { terms, exemptions, phase, .. } = &plan.spec;
+    json!({ "phase": phase, "awaitsApproval": plan.awaits_approval(), "terms": terms, "exemptions": exemptions })
 }
 
 impl Command {

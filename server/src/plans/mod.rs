@@ -11,6 +11,7 @@ mod proof;
 mod queries;
 mod reconciler;
 mod resolver;
+mod visibility;
 
 use std::{
     collections::{HashMap, HashSet},
@@ -24,7 +25,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, SetOnce};
 
 use self::{deployer::Deployer, reconciler::Reconciler, resolver::Resolver};
-use crate::{Holdfast, Topic, clock::sleep_until};
+use crate::{Holdfast, Topic, clock::sleep_until, live::Subject};
 
 /// The least time between two passes that watches bring about, as a rollout wakes a plan many times a second.
 const PAUSE: Duration = Duration::from_millis(50);
@@ -111,7 +112,9 @@ pub async fn run(holdfast: Holdfast) {
         due = tokio::select! {
             ids = edited.take() => {
                 // Applications show the plans that cover them.
-                holdfast.topics.send_all(&[Topic::Plans, Topic::Applications]);
+                for topic in [Topic::Plans, Topic::Applications] {
+                    holdfast.topics.send_about(topic, ids.iter().cloned().map(Subject::Plan));
+                }
                 ids
             }
             ids = tampered.take() => ids.into_iter().flatten().collect(),

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use holdfast_model::{
-    access::Caller,
+    access::{Action, Caller},
     discovery::ObjectRef,
     enforcement::{RuleSet, could_refuse, is_trusted},
     plans::Schedule,
-    resources::{Area, Level, ScopeKind, Terms},
+    resources::{ScopeKind, Terms},
     views::{PlanPreview, RefusedWriter},
 };
 use jiff::SignedDuration;
@@ -20,8 +20,8 @@ const PREVIEW_WINDOWS: usize = 5;
 
 impl Holdfast {
     pub async fn preview_plan(&self, caller: &Caller, editing: Option<&str>, terms: Terms) -> Result<PlanPreview> {
-        caller.require(Area::Plans, Level::Contributor)?;
-        let previous = editing.map(|id| self.exporter.plans.require(id)).transpose()?;
+        self.require_on_terms(caller, Action::WritePlans, &terms)?;
+        let previous = editing.map(|id| self.plan_for(caller, id)).transpose()?;
         let id = editing.map_or_else(|| self.free_plan_id(&terms.name), String::from);
         let design = self.check_terms(&id, &terms, previous.as_ref().map(|plan| &plan.spec.terms)).await?;
         let (schedule, now) = (Schedule::of(&terms)?, now());

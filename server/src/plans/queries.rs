@@ -3,13 +3,13 @@
 use std::{cmp::Reverse, sync::Arc};
 
 use holdfast_model::{
-    access::Caller,
+    access::{Action, Caller},
     enforcement::Output,
     ledger::PlanEvent,
     names::fingerprint,
     paging::{Page, PageRequest, mentions},
     plans::{Schedule, Window},
-    resources::{Area, Engine, Exemption, Level, Phase, ProtectionPlan, Terms},
+    resources::{Engine, Exemption, Phase, ProtectionPlan, Terms},
     views::{BrokenGlass, CalendarEntry, Participant, PlanAction, PlanDetail, PlanQuery, PlanView},
 };
 use jiff::{SignedDuration, Timestamp};
@@ -31,7 +31,7 @@ fn effective(plan: &ProtectionPlan) -> &Terms {
     plan.accepted().unwrap_or(&plan.spec.terms)
 }
 
-fn view(plan: &ProtectionPlan) -> PlanView {
+fn whole_view(plan: &ProtectionPlan) -> PlanView {
     let (spec, now) = (&plan.spec, now());
     PlanView {
         id: plan.name_any(),
@@ -50,58 +50,76 @@ fn view(plan: &ProtectionPlan) -> PlanView {
 }
 
 impl Holdfast {
+    fn view(&self, caller: &Caller, plan: &ProtectionPlan) -> PlanView {
+        let (mut view, reach) = (whole_view(plan), caller.rights.reach(Action::ViewPlans));
+        if !reach.is_everywhere() && !reach.covers(self.namespaces_of_plan(plan)) {
+            self.narrow(&mut view, reach);
+        }
+        view
+    }
+
     fn sorted_plans(
         &self,
         caller: &Caller,
         wanted: impl Fn(&ProtectionPlan) -> bool,
     ) -> Result<Vec<Arc<ProtectionPlan>>> {
-        caller.require(Area::Plans, Level::ReadOnly)?;
+        let reach = caller.reach(Action::ViewPlans)?;
         let mut plans = self.exporter.plans.list();
-        plans.retain(|plan| wanted(plan));
+        plans.retain(|plan| self.shows(plan, reach) && wanted(plan));
         plans.sort_by_cached_key(|plan| sort_key(plan));
         Ok(plans)
     }
 
     pub(crate) fn plans_where(&self, caller: &Caller, wanted: impl Fn(&Terms) -> bool) -> Result<Vec<PlanView>> {
-        Ok(self.sorted_plans(caller, |plan| wanted(effective(plan)))?.iter().map(|plan| view(plan)).collect())
+        Ok(self
+            .sorted_plans(caller, |plan| wanted(effective(plan)))?
+            .iter()
+            .map(|plan| self.view(caller, plan))
+            .collect())
     }
 
     pub fn plans(&self, caller: &Caller, query: &PlanQuery, paging: &PageRequest) -> Result<Page<PlanView>> {
         let plans = self.sorted_plans(caller, |plan| {
-            let (terms, id) = (&plan.spec.terms, plan.name_any());
-            let mut texts =
-                [&terms.name, &id].into_iter().chain(&terms.scope.application_ids).chain(&terms.scope.namespaces);
-            query.phase.is_none_or(|phase| phase == plan.phase()) && texts.any(|text| mentions(text, query.q.trim()))
+            let is_mentioned = || {
+                let PlanView { id, terms, .. } = self.view(caller, plan);
+                let mut texts =
+                    [&terms.name, &id].into_iter().chain(&terms.scope.application_ids).chain(&terms.scope.namespaces);
+                texts.any(|text| mentions(text, query.q.trim()))
+            };
+            query.phase.is_none_or(|phase| phase == plan.phase()) && (query.q.is_empty() || is_mentioned())
         })?;
         let cursor = paging.after::<SortKey>()?;
         let rest = plans
             .iter()
             .map(|plan| (sort_key(plan), plan))
             .filter(|(key, _)| cursor.as_ref().is_none_or(|cursor| key > cursor));
-        Ok(paging.cut(rest, plans.len())?.map(|plan| view(plan)))
+        Ok(paging.cut(rest, plans.len())?.map(|plan| self.view(caller, plan)))
     }
 
     pub fn plan(&self, caller: &Caller, id: &str) -> Result<PlanDetail> {
-        caller.require(Area::Plans, Level::ReadOnly)?;
-        let plan = self.exporter.plans.require(id)?;
+        let (plan, reach) = (self.plan_for(caller, id)?, caller.reach(Action::ViewPlans)?);
+        let (shown, namespaces) = (self.view(caller, &plan), self.namespaces_of_plan(&plan));
+        let sees_past = reach.is_everywhere() || reach.covers(self.namespaces_of_journal(id));
         let (terms, armed) = (effective(&plan), self.plans.armed.get(id));
-        let covered = self.follow_coverage(terms, plan.coverage()).objects(terms, &self.discovery.index.read());
+        let mut covered = self.follow_coverage(terms, plan.coverage()).objects(terms, &self.discovery.index.read());
+        covered.retain(|object| reach.includes(&object.namespace));
         let engine = match &armed {
             Some(armed) if armed.output == Output::Native => Engine::Native,
             _ => self.config().spec.enforcement.engine,
         };
         Ok(self.ledger.journal(id, |journal| {
-            let refusal =
-                |action: &PlanAction| Some((*action, plan.permits(*action, caller, journal).err()?.to_string()));
+            let refusal = |action: &PlanAction| {
+                Some((*action, plan.permits(*action, caller, &namespaces, journal).err()?.to_string()))
+            };
             PlanDetail {
-                plan: view(&plan),
+                plan: shown,
                 engine,
                 probed_at: armed.and_then(|armed| armed.probed_at),
                 attempts_unrecorded: journal.witness_lost,
                 awaits_approval: plan.awaits_approval(),
                 covered,
-                journal: journal.records.clone(),
-                saved_reports: journal.endings.clone(),
+                journal: if sees_past { journal.records.clone() } else { Vec::new() },
+                saved_reports: if sees_past { journal.endings.clone() } else { Vec::new() },
                 clock_notes: Schedule::of(terms).map(|schedule| schedule.clock_notes(now())).unwrap_or_default(),
                 refusals: PlanAction::VARIANTS.iter().filter_map(refusal).collect(),
             }
@@ -124,7 +142,7 @@ impl Holdfast {
                     Err(_) => Vec::new(),
                 });
             }
-            CalendarEntry { plan: view(&plan), windows: Window::merged(windows, from, to) }
+            CalendarEntry { plan: self.view(caller, &plan), windows: Window::merged(windows, from, to) }
         });
         Ok(entries.filter(|entry| !entry.windows.is_empty()).collect())
     }
@@ -159,7 +177,7 @@ impl Holdfast {
     }
 
     pub fn participants(&self, caller: &Caller) -> Result<Vec<Participant>> {
-        caller.require(Area::Plans, Level::ReadOnly)?;
+        caller.reach(Action::ViewPlans)?;
         let users = self
             .exporter
             .users

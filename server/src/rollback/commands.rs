@@ -1,8 +1,8 @@
 //! Previewing, asking for and aborting rollbacks.
 
 use holdfast_model::{
-    access::Caller,
-    resources::{Area, Level, RollbackEntry, RollbackStatus},
+    access::{Action, Caller},
+    resources::{RollbackEntry, RollbackStatus},
     rollback::{RollbackPreview, RollbackRequest},
 };
 
@@ -17,24 +17,32 @@ impl Holdfast {
         id: &str,
         request: &RollbackRequest,
     ) -> Result<RollbackPreview> {
-        caller.require(Area::Applications, Level::Contributor)?;
+        self.require_on_application(caller, Action::RollBack, id)?;
+        let snapshot = self.history.snapshot(&self.history.chronicle(id).await?, request.target_generation).await?;
+        snapshot.keys().try_for_each(|object| caller.require_in(Action::RollBack, [&object.namespace]))?;
         Ok(Rehearsal::hold(self, id, request.target_generation, &request.include).await?.preview)
     }
 
     /// Refuses what the preview shows cannot work. Returns the entry, for the controller to act on.
     pub async fn request_rollback(&self, caller: &Caller, id: &str, request: RollbackRequest) -> Result<RollbackEntry> {
+        self.require_on_application(caller, Action::RollBack, id)?;
         let entry = RollbackEntry {
             requested_by: Some(caller.username.clone()),
             requested_at: Some(now()),
             ..request.clone().into_entry()?
         };
         if entry.override_reason.is_some() {
-            caller.require(Area::Plans, Level::Owner)?;
+            caller.require_in(Action::OverrideFreezes, &self.namespaces_of_application(id))?;
         }
         let preview = self.preview_rollback(caller, id, &request).await?;
+        if entry.override_reason.is_some() {
+            let mut steps = preview.steps.iter();
+            steps.try_for_each(|step| caller.require_in(Action::OverrideFreezes, [&step.object.namespace]))?;
+        }
         if let Some(refusal) = preview.refusal(entry.override_reason.is_some()) {
             return Err(Error::Refused(refusal));
         }
+        self.ensure_exported(id).await?;
         let write = self.exporter.applications.update(id, |resource| {
             if resource.spec.next_rollback().is_some() {
                 return Err(Error::Refused("a rollback of this application is under way; wait, or abort it".into()));
@@ -42,13 +50,16 @@ impl Holdfast {
             resource.spec.rollbacks.push(entry.clone());
             Ok(())
         });
-        write.await.map(|_| entry)
+        write.await?;
+        self.audit(caller, Action::RollBack, format!("application {id}"), &(), &entry).await;
+        Ok(entry)
     }
 
     /// What has been restored by then stays restored.
     pub async fn abort_rollback(&self, caller: &Caller, id: &str) -> Result<()> {
-        caller.require(Area::Applications, Level::Contributor)?;
-        self.exporter.applications.require(id)?;
+        self.require_on_application(caller, Action::RollBack, id)?;
+        self.ensure_exported(id).await?;
+        let before = self.exporter.applications.require(id)?;
         let write = self.exporter.applications.update(id, |resource| {
             resource.spec.next_rollback().ok_or_else(|| Error::Refused("no rollback is under way".into()))?;
             for entry in resource.spec.rollbacks.iter_mut().filter(|entry| entry.is_unfinished()) {
@@ -57,6 +68,8 @@ impl Holdfast {
             }
             Ok(())
         });
-        write.await.map(drop)
+        let (after, target) = (write.await?, format!("application {id}"));
+        self.audit(caller, Action::RollBack, target, &before.spec.rollbacks.last(), &after.spec.rollbacks.last()).await;
+        Ok(())
     }
 }

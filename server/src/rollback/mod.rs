@@ -12,7 +12,7 @@ use std::sync::Arc;
 use holdfast_model::resources::{HealthStatus, RollbackEntry, RollbackStatus};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Holdfast, Result, Topic, now};
+use crate::{Holdfast, Result, Topic, live::Subject, now};
 
 const CONCURRENT_ROLLBACKS: usize = 8;
 const RETRY: SignedDuration = SignedDuration::from_secs(2);
@@ -40,9 +40,9 @@ async fn announce_progress(holdfast: &Holdfast) {
     let store = &holdfast.exporter.applications;
     let written = store.changes();
     loop {
-        let mut resources = written.take().await.into_iter().filter_map(|name| store.get(&name));
-        if resources.any(|it| !it.spec.rollbacks.is_empty() || it.spec.last_force_sync.is_some()) {
-            holdfast.topics.send(Topic::History);
+        let resources = written.take().await.into_iter().filter_map(|name| store.get(&name));
+        for resource in resources.filter(|it| !it.spec.rollbacks.is_empty() || it.spec.last_force_sync.is_some()) {
+            holdfast.topics.send_about(Topic::History, [Subject::Application(resource.spec.id.as_str().into())]);
         }
     }
 }

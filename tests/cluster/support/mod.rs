@@ -88,7 +88,7 @@ impl World {
         let home = format!("hf-{namespace}");
         let holdfast = Holdfast::new(binary(), &cluster.kubeconfig("admin"), &home).unwrap();
         let token = holdfast.admin(&["token", "--email", ALICE]).await.unwrap();
-        let http = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap();
+        let http = holdfast_sandbox::loopback_client().unwrap();
         let world = Self { cluster, client, holdfast, namespace, home, token, http };
         world.add_namespace(&world.namespace).await;
         world

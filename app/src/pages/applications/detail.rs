@@ -5,8 +5,9 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use holdfast_model::{
+    access::Action,
     discovery::Application,
-    resources::{Area, Level, Phase},
+    resources::Phase,
     views::{ApplicationDetail, PlanView},
 };
 use holdfast_server::Topic;
@@ -64,7 +65,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
 
 fn header(visit: &Visit, application: &Application) -> AnyView {
     let press = Press::Visit(Location::at("/plans/new").with("application", &application.id).href());
-    let refusal = visit.lacks(Area::Plans, Level::Contributor);
+    let refusal = visit.obstacle_on(Action::WritePlans, &application.id);
     let tabs = application_tabs(&application.id);
     let summary = view! {
         <Badge look=application.health.status.look() />

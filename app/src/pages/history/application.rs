@@ -1,6 +1,7 @@
 //! One application's timeline, snapshots and rollbacks.
 
 use axum::{extract::Path, response::Response};
+use holdfast_model::access::Action;
 use holdfast_model::{
     history::{HistoryView, RESTORABLE_FOR},
     resources::{ForceSync, ForceSyncPhase},
@@ -10,7 +11,7 @@ use leptos::{prelude::*, server_fn::ServerFn};
 
 use super::{
     actions, incident,
-    parts::{application_tabs, may_not_act, rollback_button},
+    parts::{application_tabs, rollback_button},
     rollbacks, snapshots, timeline,
 };
 use crate::{
@@ -45,7 +46,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
 }
 
 fn header(visit: &Visit, history: &HistoryView) -> AnyView {
-    let (id, refusal) = (history.id.to_string(), may_not_act(visit));
+    let (id, refusal) = (history.id.to_string(), visit.obstacle_on(Action::SyncApplications, &history.id));
     let summary = view! {
         <code>{id.clone()}</code>
         {history.last_force_sync.clone().map(last_sync)}

@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
 use holdfast_model::{
+    access::Action,
     discovery::ObjectRef,
     history::{Cycle, FieldChange, named},
-    resources::{Area, ChangeClass, Level, Severity},
+    resources::{ChangeClass, Severity},
 };
 use leptos::prelude::*;
 
@@ -25,15 +26,10 @@ pub fn compare_path(id: &str, from: i64, to: i64) -> String {
     Location::at(application_path(id) + "/compare").with("from", from).with("to", to).href()
 }
 
-/// Why the caller may not roll back, pin or sync.
-pub fn may_not_act(visit: &Visit) -> Option<String> {
-    visit.lacks(Area::Applications, Level::Contributor)
-}
-
 /// Leads to the preview.
 pub fn rollback_button(visit: &Visit, id: &str, generation: i64, label: &'static str, emphasis: Emphasis) -> AnyView {
     let press = Press::Visit(Location::at(application_path(id) + "/rollback").with("to", generation).href());
-    view! { <Button label press emphasis refusal=may_not_act(visit) /> }.into_any()
+    view! { <Button label press emphasis refusal=visit.obstacle_on(Action::RollBack, id) /> }.into_any()
 }
 
 pub fn application_tabs(id: &str) -> AnyView {

@@ -2,7 +2,7 @@
 
 use axum::{extract::Path, response::Response};
 use holdfast_model::{
-    resources::{Area, Level},
+    access::Action,
     rollback::{Choice as Taking, RollbackPreview, RollbackRequest, Step, Verb},
 };
 use leptos::{prelude::*, server_fn::ServerFn};
@@ -129,7 +129,7 @@ fn step(Step { object, verb, choice, note, fields, obstacle, .. }: Step) -> AnyV
 fn confirmation(visit: &Visit, id: &str, preview: &RollbackPreview) -> AnyView {
     let may_be_frozen = !preview.missing_namespaces.is_empty()
         || preview.steps.iter().any(|step| step.obstacle.as_ref().is_some_and(|obstacle| obstacle.plan_id.is_some()));
-    let no_owner = visit.lacks(Area::Plans, Level::Owner);
+    let no_owner = visit.obstacle_on(Action::OverrideFreezes, id);
     let override_field = (may_be_frozen && no_owner.is_none()).then(|| {
         let hint = "Needed only to pass a freeze. It goes into the plan’s report, with your name.";
         view! {

@@ -1,5 +1,6 @@
 //! Rollbacks that are under way or done.
 
+use holdfast_model::access::Action;
 use holdfast_model::{
     history::HistoryView,
     resources::{HealthStatus, RollbackEntry, RollbackProgress, RollbackStatus},
@@ -7,10 +8,7 @@ use holdfast_model::{
 use jiff::SignedDuration;
 use leptos::{prelude::*, server_fn::ServerFn};
 
-use super::{
-    actions::AbortRollback,
-    parts::{may_not_act, rollback_button},
-};
+use super::{actions::AbortRollback, parts::rollback_button};
 use crate::{components::*, text::capitalized, web::Visit};
 
 const NEWS_FOR: SignedDuration = SignedDuration::from_mins(15);
@@ -64,7 +62,7 @@ pub fn latest(visit: &Visit, history: &HistoryView) -> Option<AnyView> {
 }
 
 fn abort_button(visit: &Visit, id: &str) -> AnyView {
-    let (id, refusal) = (id.to_owned(), may_not_act(visit));
+    let (id, refusal) = (id.to_owned(), visit.obstacle_on(Action::RollBack, id));
     view! {
         <Form action=AbortRollback::PATH class="contents">
             <Hidden name="id" value=id />

@@ -5,12 +5,13 @@ use axum::{
     http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
+use holdfast_model::access::Action;
 use holdfast_model::history::{HistoryView, Snapshot, to_yaml};
 use leptos::{prelude::*, server_fn::ServerFn};
 
 use super::{
     actions::PinSnapshot,
-    parts::{change_path, compare_path, may_not_act, rollback_button},
+    parts::{change_path, compare_path, rollback_button},
 };
 use crate::{
     components::*,
@@ -49,7 +50,7 @@ fn item(visit: &Visit, id: &str, snapshot: &Snapshot) -> AnyView {
         pinned.then(|| Look::new(Tone::Neutral, Glyph::Lock, "Pinned")),
     ];
     let owned_id = id.to_owned();
-    let pin = may_not_act(visit).is_none().then(|| {
+    let pin = visit.obstacle_on(Action::PinSnapshots, id).is_none().then(|| {
         view! {
             <Form action=PinSnapshot::PATH class="contents">
                 <Hidden name="id" value=owned_id />

@@ -1,8 +1,9 @@
 use std::sync::Arc;
 
 use holdfast_model::{
+    access::Action,
     plans::{Preset, Window},
-    resources::{Area, Level, Mode, Phase, PlanHealth, Scope, ScopeKind, Template, Terms, TimeMode},
+    resources::{Mode, Phase, PlanHealth, Scope, ScopeKind, Template, Terms, TimeMode},
     views::{PlanSummary, PlanView},
 };
 use leptos::prelude::*;
@@ -155,7 +156,7 @@ pub fn Protection(plans: Vec<Arc<PlanSummary>>) -> impl IntoView {
 }
 
 pub fn new_plan_button(visit: &Visit) -> AnyView {
-    let (press, refusal) = (Press::Visit("/plans/new".to_owned()), visit.lacks(Area::Plans, Level::Contributor));
+    let (press, refusal) = (Press::Visit("/plans/new".to_owned()), visit.obstacle(Action::WritePlans));
     view! { <Button label="New plan" glyph=Glyph::Plus emphasis=Emphasis::Primary press refusal /> }.into_any()
 }
 

@@ -1,8 +1,5 @@
 use axum::response::Response;
-use holdfast_model::{
-    resources::{Area, Engine, Level},
-    views::SettingsView,
-};
+use holdfast_model::{access::Action, resources::Engine, views::SettingsView};
 use leptos::{prelude::*, server_fn::ServerFn};
 
 use super::{
@@ -18,7 +15,7 @@ use crate::{
 pub async fn page(visit: Visit) -> Response {
     visit.show(Some(Section::Settings), &[], || {
         let SettingsView { config, own_namespace, kyverno_installed } = visit.holdfast.settings(&visit.caller)?;
-        let refusal = visit.lacks(Area::Settings, Level::Admin);
+        let refusal = visit.obstacle(Action::ChangeSettings);
         let (version, address) = (config.cluster.version, visit.holdfast.public_url().to_string());
         let body = view! {
             <PageHeader title="Settings" summary="Changes take effect at once, for everyone".into_any() />

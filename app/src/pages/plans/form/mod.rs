@@ -12,11 +12,7 @@ use axum::{
     http::StatusCode,
     response::Response,
 };
-use holdfast_model::{
-    plans::Preset,
-    resources::{Area, Level},
-    views::PlanAction,
-};
+use holdfast_model::{access::Action, plans::Preset, views::PlanAction};
 use leptos::{prelude::*, server_fn::ServerFn};
 use serde::Deserialize;
 pub use state::PlanForm;
@@ -88,7 +84,7 @@ async fn show(visit: &Visit, form: Result<PlanForm>) -> Response {
         Err(refusal) => Err(refusal.clone()),
     };
     visit.show(Some(Section::Plans), &[], || {
-        visit.caller.require(Area::Plans, Level::Contributor)?;
+        visit.caller.reach(Action::WritePlans)?;
         let form = form?;
         let title = if form.editing().is_some() { "Edit plan" } else { "New plan" };
         let body = view! {

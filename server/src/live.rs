@@ -1,0 +1,91 @@
+//! Tells open pages and programs that something has changed, without saying what.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use futures::{Stream, StreamExt, stream};
+use holdfast_model::access::{Action, Caller};
+
+use crate::{Credential, Holdfast, inbox::Fanout};
+
+/// Sessions, tokens and roles also end by the clock.
+const RECHECK: Duration = Duration::from_millis(500);
+
+/// What a live page can ask to be told about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Topic {
+    Applications,
+    History,
+    Plans,
+    Violations,
+    Access,
+    Audit,
+    System,
+}
+
+impl Topic {
+    /// What a reader must be allowed, to be told of it.
+    fn action(self) -> Option<Action> {
+        match self {
+            Self::Applications | Self::History => Some(Action::ViewApplications),
+            Self::Plans => Some(Action::ViewPlans),
+            Self::Violations => Some(Action::ViewViolations),
+            Self::Audit => Some(Action::ViewAudit),
+            Self::Access | Self::System => None,
+        }
+    }
+}
+
+/// Decides which of the readers that are limited to namespaces are told.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Anything,
+    Application(Arc<str>),
+    Namespace(String),
+    Plan(String),
+}
+
+#[derive(Default)]
+pub struct Topics(Fanout<(Topic, Subject)>);
+
+impl Topics {
+    pub fn send(&self, topic: Topic) {
+        self.send_about(topic, [Subject::Anything]);
+    }
+
+    pub fn send_about(&self, topic: Topic, subjects: impl IntoIterator<Item = Subject>) {
+        self.0.send_all(&Vec::from_iter(subjects.into_iter().map(|subject| (topic, subject))));
+    }
+}
+
+impl Holdfast {
+    /// Ends with the credential. A reader that falls behind gets each topic once, and one whose rights change gets
+    /// `System`.
+    pub fn changes(&self, credential: Credential) -> impl Stream<Item = Topic> + Send + use<> {
+        let rights = self.identify(&credential).map(|caller| caller.rights);
+        let reader = (self.clone(), self.topics.0.subscribe(), credential, rights);
+        let batches = stream::unfold(reader, |(holdfast, inbox, credential, before)| async move {
+            let news = tokio::time::timeout(RECHECK, inbox.take()).await.unwrap_or_default();
+            let caller = holdfast.identify(&credential)?;
+            let mut topics = BTreeSet::from_iter((before.as_ref() != Some(&caller.rights)).then_some(Topic::System));
+            for (topic, subject) in news {
+                if !topics.contains(&topic) && holdfast.concerns(&caller, topic, &subject) {
+                    topics.insert(topic);
+                }
+            }
+            Some((stream::iter(topics), (holdfast, inbox, credential, Some(caller.rights))))
+        });
+        batches.flatten().take_until(self.until_closing())
+    }
+
+    fn concerns(&self, caller: &Caller, topic: Topic, subject: &Subject) -> bool {
+        let Some(reach) = topic.action().map(|action| caller.rights.reach(action)) else { return true };
+        reach.is_everywhere()
+            || match subject {
+                Subject::Anything => !reach.is_nowhere(),
+                Subject::Application(id) => reach.covers(self.namespaces_of_application(id)),
+                Subject::Namespace(namespace) => reach.includes(namespace),
+                Subject::Plan(id) => reach.touches(self.namespaces_of_journal(id)),
+            }
+    }
+}
