@@ -11,9 +11,11 @@ pub mod ledger;
 pub mod names;
 pub mod paging;
 pub mod plans;
+mod problem;
 pub mod report;
 pub mod resources;
 pub mod rollback;
 pub mod views;
 
 pub use field_error::FieldError;
+pub use problem::Problem;

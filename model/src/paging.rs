@@ -1,6 +1,7 @@
 //! Paging that every list shares: by cursor for programs, by page number for people.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::FieldError;
@@ -8,16 +9,21 @@ use crate::FieldError;
 pub const DEFAULT_LIMIT: usize = 50;
 pub const MAX_LIMIT: usize = 1000;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct PageRequest {
+    /// How many items at most; 50 when left out.
+    #[schemars(range(min = 1, max = MAX_LIMIT))]
     pub limit: Option<usize>,
     /// Counted from 1.
+    #[schemars(skip)]
     pub page: Option<usize>,
+    /// The `nextCursor` of the page before.
     pub cursor: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "{T}Page")]
 pub struct Page<T> {
     pub items: Vec<T>,
     /// How many items match, on all pages.
@@ -42,6 +48,18 @@ impl PageRequest {
         let Some(cursor) = self.cursor.as_deref().filter(|cursor| !cursor.is_empty()) else { return Ok(None) };
         let key = BASE64_URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         key.map(Some).ok_or_else(|| FieldError::new("cursor", "is not a nextCursor of this list"))
+    }
+
+    /// One page of a list at hand, in the order of a key that is unique to each item.
+    pub fn by_key<K: Ord + Serialize + DeserializeOwned, T>(
+        &self,
+        all: Vec<T>,
+        key: impl Fn(&T) -> K,
+    ) -> Result<Page<T>, FieldError> {
+        let (cursor, total) = (self.after::<K>()?, all.len());
+        let mut keyed: Vec<(K, T)> = all.into_iter().map(|item| (key(&item), item)).collect();
+        keyed.sort_by(|(one, _), (other, _)| one.cmp(other));
+        self.cut(keyed.into_iter().filter(|(key, _)| cursor.as_ref().is_none_or(|cursor| key > cursor)), total)
     }
 
     /// Cuts one page from `sorted`, which starts after the cursor and pairs each item with its sort key.

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,7 +15,8 @@ use crate::{
 };
 
 /// What every page says about the state of Holdfast itself.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct SystemStatus {
     pub cluster_version: String,
     /// False until the application list is complete.
@@ -26,7 +28,8 @@ pub struct SystemStatus {
     pub broken_glass: Vec<BrokenGlass>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct BrokenGlass {
     pub plan_id: String,
     pub plan_name: String,
@@ -36,7 +39,7 @@ pub struct BrokenGlass {
 }
 
 /// Something that Holdfast cannot read or write, while it goes on with the rest.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Notice {
     pub kind: NoticeKind,
     /// A kind, or one object.
@@ -44,7 +47,7 @@ pub struct Notice {
     pub detail: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum NoticeKind {
     /// The cluster does not serve the kind, which is normal for optional ones such as HTTPRoute.
@@ -54,14 +57,15 @@ pub enum NoticeKind {
     Malformed,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct ApplicationCounts {
     pub by_health: BTreeMap<HealthStatus, usize>,
     pub total: usize,
     pub namespaces: usize,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ApplicationRow {
     #[serde(flatten)]
     pub application: Arc<Application>,
@@ -69,8 +73,9 @@ pub struct ApplicationRow {
     pub plans: Vec<Arc<PlanSummary>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ApplicationDetail {
+    #[serde(flatten)]
     pub application: Arc<Application>,
     pub graph: Graph,
     /// The plans whose scope includes it, in any phase.
@@ -78,7 +83,7 @@ pub struct ApplicationDetail {
 }
 
 /// An active plan in brief.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PlanSummary {
     pub id: String,
     pub name: String,
@@ -86,16 +91,19 @@ pub struct PlanSummary {
     pub until: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct PlanQuery {
     /// Matches the name, the ID and the scope.
     pub q: String,
     pub phase: Option<Phase>,
+    /// Only plans that cover something in it.
+    pub namespace: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "Plan")]
 pub struct PlanView {
     pub id: String,
     /// As last written. `accepted` holds what is in force where that differs.
@@ -117,8 +125,10 @@ pub struct PlanView {
     pub audit: AuditTrail,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct PlanDetail {
+    #[serde(flatten)]
     pub plan: PlanView,
     pub engine: Engine,
     /// When the probe last ran.
@@ -137,7 +147,9 @@ pub struct PlanDetail {
     pub refusals: BTreeMap<PlanAction, String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::VariantArray)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum PlanAction {
     Edit,
@@ -154,7 +166,8 @@ pub enum PlanAction {
 }
 
 /// What a plan would do, shown before it is saved.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct PlanPreview {
     pub covered: Vec<ObjectRef>,
     /// Service accounts that have written in the scope since Holdfast started, at most a week ago.
@@ -166,7 +179,8 @@ pub struct PlanPreview {
     pub clock_notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct RefusedWriter {
     pub username: String,
     /// The templates that apply to the kinds of write that it made.
@@ -174,7 +188,7 @@ pub struct RefusedWriter {
     pub last_write: Timestamp,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct CalendarEntry {
     pub plan: PlanView,
     /// Its windows within the days asked for. A permanent plan has one, from when it started.
@@ -182,7 +196,7 @@ pub struct CalendarEntry {
 }
 
 /// A user or group that a plan can name as a participant.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Participant {
     pub id: String,
     pub label: String,

@@ -4,9 +4,8 @@ use axum::{
     Json,
     response::{IntoResponse, Response},
 };
-use holdfast_model::{FieldError, access::Denied, plans::Unavailable};
+use holdfast_model::{FieldError, Problem, access::Denied, plans::Unavailable};
 use http::{StatusCode, header};
-use serde_json::json;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -45,6 +44,10 @@ pub enum Error {
     KeyLost { object: String, secret: &'static str },
     #[error("Holdfast is still reading the cluster; try again in a moment")]
     NotReady,
+    #[error("cannot tell: a plan is unreadable, or is still going into or out of force")]
+    Undecided,
+    #[error(transparent)]
+    Misuse(#[from] crate::http::Misuse),
     #[error("{}", crate::cluster::describe(.0))]
     Cluster(#[from] kube::Error),
     #[error("the API server did not answer in time")]
@@ -74,6 +77,8 @@ impl Error {
             | Self::WrongOrigin { .. } => StatusCode::FORBIDDEN,
             Self::NotFound { .. } | Self::NoSnapshot { .. } => StatusCode::NOT_FOUND,
             Self::NotNow(_) | Self::Outdated | Self::Refused(_) | Self::KeyLost { .. } => StatusCode::CONFLICT,
+            Self::Misuse(misuse) => misuse.status(),
+            Self::Undecided => StatusCode::SERVICE_UNAVAILABLE,
             Self::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Self::NotReady | Self::Cluster(_) | Self::Timeout(_) | Self::Storage(_) | Self::Session(_) => {
                 StatusCode::SERVICE_UNAVAILABLE
@@ -96,13 +101,14 @@ impl Error {
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let status = self.status();
-        let mut problem =
-            json!({ "status": status.as_u16(), "title": status.canonical_reason(), "detail": self.to_string() });
-        if let Some(error) = self.field_error() {
-            problem["field"] = error.field.as_str().into();
-        }
+        let problem = Problem {
+            status: status.as_u16(),
+            title: status.canonical_reason().unwrap_or_default().to_owned(),
+            detail: self.to_string(),
+            field: self.field_error().map(|error| error.field.clone()),
+        };
         let challenge = (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (status, challenge, [(header::CONTENT_TYPE, "application/problem+json")], Json(problem)).into_response()
+        (status, challenge, [(header::CONTENT_TYPE, Problem::MEDIA_TYPE)], Json(problem)).into_response()
     }
 }
 

@@ -1,17 +1,19 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{ObjectRef, Pod, Signal};
 use crate::resources::Health;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Application {
     pub id: Arc<str>,
     pub name: Arc<str>,
     /// What decided the grouping.
+    #[schemars(with = "String")]
     pub signal: Signal,
     pub namespaces: Vec<Arc<str>>,
     /// Sorted, so workloads come first.
@@ -22,7 +24,7 @@ pub struct Application {
 }
 
 /// An application's members and how they hang together.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Graph {
     /// In the order of `Application::resources`.
     pub nodes: Vec<Node>,
@@ -30,7 +32,8 @@ pub struct Graph {
     pub edges: Vec<(usize, usize)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Node {
     pub object: ObjectRef,
     /// The IDs of the other applications that use it.

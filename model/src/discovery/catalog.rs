@@ -6,7 +6,8 @@ use std::{
     sync::Arc,
 };
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::Application;
@@ -19,7 +20,7 @@ use crate::{
 };
 
 /// Empty text matches everything.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ApplicationQuery {
     /// Words that must all occur in the name, the ID or a namespace.
@@ -32,7 +33,7 @@ pub struct ApplicationQuery {
     pub reverse: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Display, VariantArray)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ApplicationSort {

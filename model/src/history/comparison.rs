@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use similar::{DiffTag, TextDiff};
 
@@ -12,7 +14,7 @@ const CONTEXT_LINES: usize = 3;
 /// After this a coarser difference is good enough.
 const PATIENCE: Duration = Duration::from_millis(200);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ObjectComparison {
     pub object: ObjectRef,
     pub action: Action,
@@ -20,7 +22,7 @@ pub struct ObjectComparison {
     pub hunks: Vec<Vec<LinePair>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct LinePair {
     pub before: Option<String>,
     pub after: Option<String>,

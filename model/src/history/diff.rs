@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,7 +14,7 @@ const MAX_SHOWN_CHARACTERS: usize = 2000;
 const ITEM_KEYS: [&str; 6] = ["name", "mountPath", "containerPort", "port", "host", "path"];
 
 /// Its values are fit to show: sealed ones are masked, and long ones cut.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FieldChange {
     /// Such as `spec.template.spec.containers[web].image`.
     pub path: String,

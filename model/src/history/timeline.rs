@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Cycle, Incident, Snapshot, distinct};
@@ -12,7 +13,7 @@ use crate::{
 };
 
 /// Empty text matches everything.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ChangeQuery {
     /// An application's ID.
@@ -26,7 +27,7 @@ pub struct ChangeQuery {
     pub until: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Timeline {
     /// Newest first.
@@ -36,8 +37,9 @@ pub struct Timeline {
 }
 
 /// Where an application's history stands.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "History")]
 pub struct HistoryView {
     pub id: Arc<str>,
     pub name: Arc<str>,
@@ -51,7 +53,7 @@ pub struct HistoryView {
 }
 
 /// An application that is gone, and can be restored.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DeletedApplication {
     pub id: Arc<str>,

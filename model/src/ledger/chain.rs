@@ -1,6 +1,7 @@
 //! The hash chain. Each line's hash covers its own text and the hash of the line before.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -44,7 +45,7 @@ impl Entry {
 }
 
 /// The end of the chain.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Head {
     /// How many lines there have been.
     pub length: u64,
@@ -67,7 +68,7 @@ impl Head {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
     pub verified: bool,
     /// The first thing that is wrong.

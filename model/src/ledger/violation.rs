@@ -1,11 +1,12 @@
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use crate::{enforcement::Operation, paging::mentions, resources::Template};
 
 /// One attempt, or a run of equal ones.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Violation {
     pub id: u64,
@@ -17,7 +18,7 @@ pub struct Violation {
 }
 
 /// Who tried what against which rule. Kyverno's records may lack the user, the operation or the rule.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Attempt {
     pub plan_id: String,
@@ -33,7 +34,7 @@ pub struct Attempt {
     pub source: Source,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Target {
     pub kind: String,
     pub namespace: String,
@@ -49,7 +50,7 @@ impl Target {
 }
 
 /// What this plan did with the request. Another plan may have decided otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Outcome {
@@ -59,7 +60,7 @@ pub enum Outcome {
     Exempted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, Display)]
 #[serde(rename_all = "camelCase")]
 pub enum Source {
     #[strum(to_string = "witness")]
@@ -86,7 +87,7 @@ impl Attempt {
 }
 
 /// Empty text matches everything.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ViolationQuery {
     /// Matches the user, the object's kind and name, and the plan's name.
@@ -116,7 +117,7 @@ impl ViolationQuery {
 }
 
 /// One bar of the chart. A run of attempts counts where it ended.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Bucket {
     pub start: Timestamp,
     pub refused: u64,

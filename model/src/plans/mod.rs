@@ -3,19 +3,23 @@
 mod actions;
 mod coverage;
 mod exemption;
+mod gate;
 mod lifecycle;
 mod local_time;
 mod presets;
 mod schedule;
 mod summary;
+mod typed;
 mod validation;
 
 pub use actions::*;
 pub use coverage::*;
 pub use exemption::*;
+pub use gate::*;
 pub use lifecycle::*;
 pub use local_time::*;
 pub use presets::*;
 pub use schedule::*;
 pub use summary::*;
+pub use typed::*;
 pub use validation::*;

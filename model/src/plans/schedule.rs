@@ -5,6 +5,7 @@ use jiff::{
     civil::{DateTime, Time},
     tz::TimeZone,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{clock_change, format_time, parse_zone};
@@ -18,7 +19,7 @@ const MINUTES_A_WEEK: i64 = 7 * MINUTES_A_DAY;
 const A_YEAR: SignedDuration = SignedDuration::from_hours(366 * 24);
 
 /// From `start` up to, but not including, `end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Window {
     pub start: Timestamp,
     pub end: Timestamp,

@@ -9,7 +9,7 @@ use crate::{
     resources::Terms,
 };
 
-pub(super) struct Table {
+pub struct Table {
     pub title: &'static str,
     pub columns: &'static [&'static str],
     pub rows: Vec<Vec<String>>,
@@ -20,7 +20,7 @@ fn time(at: Timestamp) -> String {
 }
 
 impl Report {
-    pub(super) fn tables(&self) -> Vec<Table> {
+    pub fn tables(&self) -> Vec<Table> {
         use PlanEvent::*;
         let periods = |title, periods: &[Period]| {
             let row = |period: &Period| {

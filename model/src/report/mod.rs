@@ -4,8 +4,10 @@ mod build;
 mod document;
 mod formats;
 
+pub use document::Table;
 pub(crate) use formats::inert;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
@@ -14,7 +16,7 @@ use crate::{
     resources::{Terms, TrustedController},
 };
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub format_version: u32,
@@ -33,7 +35,7 @@ pub struct Report {
     pub ledger: Verification,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Period {
     pub from: Timestamp,
     /// Nothing while it lasts.
@@ -42,7 +44,7 @@ pub struct Period {
 }
 
 /// Displayed as its file extension.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Display, VariantArray)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Format {

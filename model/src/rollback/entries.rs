@@ -1,6 +1,7 @@
 //! The life of the entries in `rollbacks[]`.
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     FieldError,
@@ -11,7 +12,7 @@ use crate::{
 const FINISHED_ENTRIES_KEPT: usize = 10;
 const MAX_REASON_CHARACTERS: usize = 300;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RollbackRequest {
     pub target_generation: i64,

@@ -10,7 +10,7 @@ use holdfast_model::{
 use jiff::Timestamp;
 use parking_lot::RwLock;
 
-use crate::inbox::Fanout;
+use crate::{inbox::Fanout, now};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Armed {
@@ -29,6 +29,7 @@ pub struct Armed {
 #[derive(Default)]
 pub struct ArmedPlans {
     by_id: RwLock<HashMap<String, Arc<Armed>>>,
+    changed_at: RwLock<Timestamp>,
     /// Sent when a plan is armed, disarmed, or changed in more than its proof.
     pub changes: Fanout<()>,
 }
@@ -44,13 +45,22 @@ impl ArmedPlans {
         plans
     }
 
+    /// When a plan was last disarmed, or changed in what it lets through.
+    pub(super) fn changed_at(&self) -> Timestamp {
+        *self.changed_at.read()
+    }
+
     pub(super) fn set(&self, id: &str, armed: Option<Armed>) {
         let outline = |armed: &Armed| (armed.summary.clone(), armed.scope.clone(), armed.more_kinds.clone());
         let after = armed.as_ref().map(outline);
+        let exemptions = armed.as_ref().map(|armed| armed.exemptions.clone());
         let before = match armed {
             Some(armed) => self.by_id.write().insert(id.to_owned(), Arc::new(armed)),
             None => self.by_id.write().remove(id),
         };
+        if before.as_ref().is_some_and(|it| Some(outline(it)) != after || Some(&it.exemptions) != exemptions.as_ref()) {
+            *self.changed_at.write() = now();
+        }
         if before.as_deref().map(outline) != after {
             self.changes.send(());
         }

@@ -24,7 +24,7 @@ use crate::{Error, Holdfast, Result, clock::until, now};
 const NATIVE_PATIENCE: SignedDuration = SignedDuration::from_secs(5);
 const KYVERNO_PATIENCE: SignedDuration = SignedDuration::from_secs(15);
 /// The API server reloads policies once a second. A probe before that would meet the policy as it was before the damage.
-const RELOAD: SignedDuration = SignedDuration::from_millis(1100);
+pub(super) const RELOAD: SignedDuration = SignedDuration::from_millis(1100);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 const RETRY_DEPLOY: SignedDuration = SignedDuration::from_secs(2);
 

@@ -5,6 +5,7 @@ mod commands;
 mod deployer;
 mod design;
 mod enforce;
+mod gate;
 mod hearsay;
 mod preview;
 mod proof;

@@ -86,7 +86,14 @@ impl Holdfast {
                     [&terms.name, &id].into_iter().chain(&terms.scope.application_ids).chain(&terms.scope.namespaces);
                 texts.any(|text| mentions(text, query.q.trim()))
             };
-            query.phase.is_none_or(|phase| phase == plan.phase()) && (query.q.is_empty() || is_mentioned())
+            let namespace = query.namespace.trim().to_lowercase();
+            let is_there = || {
+                caller.rights.reach(Action::ViewPlans).includes(&namespace)
+                    && self.namespaces_of_plan(plan).contains(&namespace)
+            };
+            query.phase.is_none_or(|phase| phase == plan.phase())
+                && (namespace.is_empty() || is_there())
+                && (query.q.is_empty() || is_mentioned())
         })?;
         let cursor = paging.after::<SortKey>()?;
         let rest = plans

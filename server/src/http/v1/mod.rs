@@ -1,0 +1,45 @@
+//! `/api/v1`. Each handler only adapts one service method.
+
+mod applications;
+mod history;
+mod plan_actions;
+mod plans;
+mod rollbacks;
+mod system;
+mod violations;
+
+use holdfast_model::FieldError;
+use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Routes;
+
+const LONGEST_PERIOD_DAYS: i64 = 366;
+
+pub fn routes() -> Routes {
+    applications::routes()
+        .and(history::routes())
+        .and(rollbacks::routes())
+        .and(plans::routes())
+        .and(plan_actions::routes())
+        .and(violations::routes())
+        .and(system::routes())
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Period {
+    from: Timestamp,
+    /// At most 366 days after `from`.
+    to: Timestamp,
+}
+
+impl Period {
+    fn checked(self) -> Result<(Timestamp, Timestamp), FieldError> {
+        let length = self.to.duration_since(self.from);
+        if length.is_positive() && length <= SignedDuration::from_hours(24 * LONGEST_PERIOD_DAYS) {
+            return Ok((self.from, self.to));
+        }
+        Err(FieldError::new("to", format!("must be after `from`, by at most {LONGEST_PERIOD_DAYS} days")))
+    }
+}
