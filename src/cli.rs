@@ -1,15 +1,32 @@
-use std::{net::SocketAddr, path::PathBuf};
+use std::{fmt::Display, net::SocketAddr, path::PathBuf};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{
+    Args, Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use clap_complete::Shell;
+use strum::VariantArray;
 use url::Url;
+
+use crate::client;
+
+const DEFAULT_HOME: &str = "holdfast";
 
 /// Finds the applications in a Kubernetes cluster and protects them.
 #[derive(Parser)]
-#[command(name = "holdfast", version)]
+#[command(
+    name = "holdfast",
+    version,
+    after_help = "Examples:
+  holdfast serve
+  export HOLDFAST_URL=http://localhost:3000 HOLDFAST_TOKEN=$(holdfast admin token --email you@example.com)
+  holdfast apps
+  holdfast freeze --namespace shop --for 2h"
+)]
 pub struct Cli {
-    /// The namespace that holds Holdfast's own resources
-    #[arg(long, global = true, env = "HOLDFAST_NAMESPACE", default_value = "holdfast")]
-    pub namespace: String,
+    /// The namespace to act on. For serve and admin it is Holdfast's own: by default HOLDFAST_NAMESPACE, or holdfast
+    #[arg(short, long, global = true)]
+    pub namespace: Option<String>,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -17,10 +34,41 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run Holdfast on the current kubeconfig, or in a pod on its service account
+    #[command(after_help = "Examples:
+  holdfast serve
+  holdfast serve --listen 0.0.0.0:3000 --public-url https://holdfast.example.com")]
     Serve(Box<ServeArguments>),
     /// Let an administrator in; needs only the kubeconfig
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Examples:
+  holdfast admin enroll --email you@example.com
+  holdfast admin token --email you@example.com --days 7"
+    )]
     Admin(AdminCommand),
+    #[command(flatten)]
+    Client(Box<client::Command>),
+    /// Print a shell's completion script
+    #[command(after_help = "Examples:
+  source <(holdfast completion bash)
+  holdfast completion fish > ~/.config/fish/completions/holdfast.fish")]
+    #[command(alias = "completions")]
+    Completion {
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
+}
+
+/// Holdfast's own namespace. The variable is not the flag's default, or `freeze` would take it for its target.
+pub fn home(flag: Option<String>) -> String {
+    flag.or_else(|| std::env::var("HOLDFAST_NAMESPACE").ok()).unwrap_or_else(|| DEFAULT_HOME.to_owned())
+}
+
+/// Lists the variants in the help and in completions, for an enum of `model`, which does not know clap.
+pub fn one_of<T: VariantArray + Display + Copy + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::VARIANTS.iter().map(|variant| &*variant.to_string().leak())).try_map(|typed| {
+        T::VARIANTS.iter().copied().find(|variant| variant.to_string().eq_ignore_ascii_case(&typed)).ok_or("unknown")
+    })
 }
 
 #[derive(Args)]

@@ -1,11 +1,12 @@
 mod admin;
 mod cli;
+mod client;
 mod serve;
 
 use std::{io::IsTerminal, process::ExitCode};
 
 use clap::Parser;
-use cli::{Cli, Command};
+use cli::{Cli, Command, home};
 use tracing_subscriber::EnvFilter;
 
 /// kube's own messages are left out: Holdfast reports the same failures itself, and they can quote a Secret.
@@ -22,19 +23,23 @@ fn main() -> ExitCode {
         .with_ansi(std::io::stderr().is_terminal())
         .with_writer(std::io::stderr)
         .init();
+    let failure = if let Command::Client(command) = &command { command.failure() } else { ExitCode::FAILURE };
     let work = async {
         match command {
-            Command::Serve(arguments) => serve::run(namespace, *arguments).await,
-            Command::Admin(command) => admin::run(&namespace, command).await,
+            Command::Serve(arguments) => serve::run(home(namespace), *arguments).await?,
+            Command::Admin(command) => admin::run(&home(namespace), command).await?,
+            Command::Client(command) => return command.run(namespace).await,
+            Command::Completion { shell } => client::print_completion(shell)?,
         }
+        Ok(ExitCode::SUCCESS)
     };
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build();
     match runtime.map_err(anyhow::Error::from).and_then(|runtime| runtime.block_on(work)) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
+            client::note(format!("error: {error}"));
+            failure
         }
     }
 }

@@ -2,6 +2,9 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod api;
+mod api_plans;
+mod cli;
+mod cli_freeze;
 mod discovery;
 mod drift;
 mod exporter;

@@ -1,5 +1,6 @@
 //! One module per noun, one file per page. A noun's `parts` are what other pages show of it.
 
+mod api;
 mod applications;
 mod history;
 mod overview;
@@ -8,6 +9,7 @@ mod settings;
 mod sign_in;
 mod violations;
 
+pub use api::API_REFERENCE;
 use axum::{Router, http::StatusCode, response::Response, routing::get};
 use holdfast_server::Holdfast;
 pub use sign_in::SignOut;
@@ -23,6 +25,7 @@ pub fn routes() -> Router<Holdfast> {
         .merge(violations::routes())
         .merge(settings::routes())
         .merge(sign_in::routes())
+        .merge(api::routes())
         .fallback(not_found)
 }
 

@@ -5,7 +5,7 @@ use leptos::{prelude::*, server_fn::ServerFn};
 
 use crate::{
     components::*,
-    pages::SignOut,
+    pages::{API_REFERENCE, SignOut},
     text::capitalized,
     web::{Preferences, SetAppearance},
 };
@@ -30,6 +30,10 @@ pub fn Account(username: String, preferences: Preferences) -> impl IntoView {
                     {switch("density", &[Density::Comfortable, Density::Compact], density)}
                 </Form>
                 <p class="hint">"Times are in "{zone_name(&zone)}"."</p>
+                <a class="button" href=API_REFERENCE>
+                    <Icon glyph=Glyph::File />
+                    "API reference"
+                </a>
                 <Form action=SignOut::PATH>
                     <button class="button">
                         <Icon glyph=Glyph::Exit />

@@ -73,6 +73,7 @@ pub fn parse_moment(field: &str, text: &str, zone: Option<&TimeZone>) -> Result<
 pub fn parse_place(field: &str, name: &str) -> Result<TimeZone, FieldError> {
     match name.trim().to_uppercase().as_str() {
         "UTC" | "GMT" | "Z" => Ok(TimeZone::UTC),
+        "AM" | "PM" => Err(FieldError::new(field, "use the 24-hour clock, as in 2027-03-01 18:00 UTC")),
         short if (2..=5).contains(&short.len()) && short.chars().all(char::is_alphabetic) => Err(FieldError::new(
             field,
             format!(

@@ -2,6 +2,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod access;
+mod gate;
 mod grouping;
 mod health;
 mod hearsay;
@@ -11,3 +12,4 @@ mod lifecycle;
 mod rollback;
 mod schedule;
 mod support;
+mod typed;

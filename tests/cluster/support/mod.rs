@@ -1,5 +1,6 @@
 //! Each test gets a Holdfast and a namespace of its own.
 
+mod clients;
 mod history;
 mod plans;
 mod projects;
@@ -9,6 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use clients::*;
 pub use history::*;
 use holdfast_sandbox::{Cluster, Holdfast, Kubectl};
 use kube::Client;

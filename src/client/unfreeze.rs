@@ -1,0 +1,82 @@
+//! `holdfast unfreeze`.
+
+use anyhow::{Result, bail};
+use clap::Args;
+use holdfast_model::{
+    plans::{Bearing, Clearance, listed},
+    resources::{Mode, Phase, TimeMode},
+    views::PlanView,
+};
+use serde_json::{Value, json};
+
+use super::{
+    Common,
+    api::Api,
+    applications::Target,
+    check,
+    output::{lines, note},
+};
+
+#[derive(Args)]
+#[command(
+    after_help = "It cancels the running plans that have one window and exactly this scope, as `freeze` makes them.
+If a wider, permanent or recurring plan still refuses deployments, it names that plan and fails.
+
+Examples:
+  holdfast unfreeze checkout -n shop
+  holdfast unfreeze --namespace shop
+  holdfast unfreeze --plan black-friday"
+)]
+pub struct Arguments {
+    /// An application's name or ID; without it, --namespace
+    app: Option<String>,
+    /// Cancel this plan instead, whatever it covers
+    #[arg(long, value_name = "ID", conflicts_with = "app")]
+    plan: Option<String>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub async fn run(Arguments { app, plan, common }: Arguments, namespace: Option<&str>) -> Result<()> {
+    let api = common.server.connect()?;
+    if let Some(id) = plan {
+        return cancel(&api, &[id.trim().to_lowercase()], &common).await;
+    }
+    let target = Target::find(&api, app.as_deref(), namespace).await?;
+    let plans = api.get(&["plans"]).with("q", target.parameter().1).list::<PlanView>(None).await?.value;
+    let freezes = |phase| {
+        let is_freeze = |plan: &&PlanView| {
+            let terms = plan.accepted.as_ref().unwrap_or(&plan.terms);
+            (plan.phase, terms.mode, terms.time_mode) == (phase, Mode::Enforce, TimeMode::TimeRange)
+                && terms.scope == target.scope()
+        };
+        plans.iter().filter(is_freeze).map(|plan| plan.id.clone()).collect::<Vec<_>>()
+    };
+    let running = freezes(Phase::Active);
+    cancel(&api, &running, &common).await?;
+    for id in freezes(Phase::Scheduled) {
+        note(format!("Plan {id} is still to come; `holdfast unfreeze --plan {id}` cancels it."));
+    }
+    let left = check::ask(&api, &target).reply::<Clearance>().await?.value;
+    if !left.free {
+        let plans = listed(left.plans.iter().filter(|plan| plan.bearing == Bearing::Refuses).map(check::describe));
+        bail!("the {target} is still frozen by {plans}; `holdfast unfreeze --plan ID` cancels a plan");
+    }
+    if running.is_empty() {
+        note(format!("The {target} is not frozen."));
+    }
+    Ok(())
+}
+
+/// Shows those that were canceled, even when a later one is refused.
+async fn cancel(api: &Api, ids: &[String], common: &Common) -> Result<()> {
+    let (mut canceled, mut outcome) = (Vec::<Value>::new(), Ok(()));
+    for id in ids {
+        outcome = api.post(&["plans", id, "cancel"], &json!({})).value().await.map(|plan| canceled.push(plan));
+        if outcome.is_err() {
+            break;
+        }
+    }
+    let said = lines(ids.iter().take(canceled.len()).map(|id| format!("Canceled plan {id}.")));
+    common.output.show(&json!({ "items": canceled }), || said).and(outcome)
+}
