@@ -34,15 +34,24 @@ spec:
               ai:
                 default:
                   enabled: false
+                  requestsPerHour: 60
+                  timeoutSeconds: 60
                 description: Summaries written by a language model.
                 properties:
+                  address:
+                    description: "The base of the provider's API, such as `http://ollama:11434/v1`. Left out: the provider's own."
+                    type: string
                   apiKey:
-                    description: "Write-only: a value put here is moved into the Secret `holdfast-ai`."
+                    description: "Write-only: a value put here is moved into the Secret `holdfast-ai`, and is sent only to the address set with it."
                     type: string
                   enabled:
                     default: false
                     type: boolean
+                  model:
+                    description: "Left out: a small model of the provider."
+                    type: string
                   provider:
+                    description: "`openai` is also for any address that is compatible with it, such as Ollama's."
                     enum:
                     - anthropic
                     - gemini
@@ -50,6 +59,20 @@ spec:
                     - null
                     nullable: true
                     type: string
+                  requestsPerHour:
+                    default: 60
+                    description: The most requests in any hour.
+                    format: int32
+                    maximum: 10000.0
+                    minimum: 1.0
+                    type: integer
+                  timeoutSeconds:
+                    default: 60
+                    description: How long the provider may take over one summary.
+                    format: int32
+                    maximum: 600.0
+                    minimum: 1.0
+                    type: integer
                 type: object
               cluster:
                 default: {}
@@ -255,6 +278,52 @@ spec:
                     minimum: 1.0
                     type: integer
                 type: object
+              webhooks:
+                description: Where notifications are sent, besides the inbox.
+                items:
+                  description: >-
+                    Where notifications are sent. Its `url` and `signingKey` are in the Secret
+                    `holdfast-webhook-<id>`.
+                  properties:
+                    format:
+                      description: "`slack` is for Slack's incoming webhooks and their like. `signed` follows the Standard Webhooks specification."
+                      enum:
+                      - slack
+                      - signed
+                      type: string
+                    id:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                      type: string
+                    kinds:
+                      description: "What it is told. Left out: everything."
+                      items:
+                        enum:
+                        - approval_asked
+                        - approval_decided
+                        - freeze_soon
+                        - freeze_started
+                        - freeze_ended
+                        - glass_broken
+                        - drift
+                        - violations
+                        - incident
+                        - recovery
+                        - rollback
+                        - roles_changed
+                        type: string
+                      type: array
+                    name:
+                      maxLength: 80
+                      minLength: 1
+                      type: string
+                  required:
+                  - format
+                  - id
+                  - name
+                  type: object
+                maxItems: 20
+                type: array
             type: object
         required:
         - spec

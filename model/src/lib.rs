@@ -1,6 +1,7 @@
 //! Holdfast's resource types and pure rules. Nothing here does I/O, and the clock is always an argument.
 
 pub mod access;
+pub mod ai;
 pub mod audit;
 pub mod declared;
 pub mod discovery;
@@ -9,6 +10,8 @@ mod field_error;
 pub mod history;
 pub mod ledger;
 pub mod names;
+pub mod notifications;
+pub mod outbound;
 pub mod paging;
 pub mod plans;
 mod problem;

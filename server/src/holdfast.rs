@@ -13,6 +13,7 @@ use url::Url;
 
 use crate::{
     Own, StartError, Store,
+    ai::{self, Summaries},
     audit::{self, AuditLog},
     auth::{self, Passkeys},
     blobs::{self, Blobs},
@@ -24,6 +25,7 @@ use crate::{
     ledger::Ledger,
     live::Topics,
     notices::Notices,
+    notifications::{self, Notifications},
     plans::{self, Plans},
     rollback::{self, Rollbacks},
     settings,
@@ -55,6 +57,8 @@ pub struct Parts {
     pub(crate) ledger: Ledger,
     pub(crate) audit: AuditLog,
     pub(crate) plans: Plans,
+    pub(crate) notifications: Notifications,
+    pub(crate) summaries: Summaries,
     pub(crate) witness: Witness,
     pub(crate) passkeys: Passkeys,
     pub(crate) heartbeat: Heartbeat,
@@ -96,6 +100,8 @@ impl Holdfast {
             ledger: ledger.map_err(StartError::during("read the ledger"))?,
             audit: AuditLog::new(blobs.clone()),
             plans: Plans::new(client.clone(), &options.namespace),
+            notifications: Notifications::open(&blobs).await.map_err(StartError::during("read the notifications"))?,
+            summaries: Summaries::new(&blobs),
             witness: Witness::default(),
             heartbeat: Heartbeat::new(&folder),
             tasks: Mutex::new(Some(JoinSet::new())),
@@ -121,6 +127,8 @@ impl Holdfast {
         holdfast.spawn_once_ready(heartbeat::run(holdfast.clone()));
         holdfast.spawn(witness::run(holdfast.clone(), listener));
         holdfast.spawn_once_ready(plans::run(holdfast.clone()));
+        holdfast.spawn(notifications::run(holdfast.clone()));
+        holdfast.spawn(ai::run(holdfast.clone()));
         holdfast.spawn(history::run(holdfast.clone()));
         holdfast.spawn(rollback::run(holdfast.clone()));
         holdfast.spawn(holdfast.with(|holdfast| async move { holdfast.ledger.keep().await }));

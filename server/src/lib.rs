@@ -3,6 +3,7 @@
 //! An operation is a method on [`Holdfast`] that takes the caller and checks permission itself. Pages, HTTP routes
 //! and the CLI are thin adapters over those methods.
 
+mod ai;
 mod applications;
 mod audit;
 mod auth;
@@ -12,6 +13,7 @@ mod cluster;
 mod discovery;
 mod error;
 mod exporter;
+mod failures;
 mod heartbeat;
 mod history;
 mod holdfast;
@@ -20,11 +22,13 @@ mod inbox;
 mod ledger;
 mod live;
 mod notices;
+mod notifications;
 pub mod outbound;
 mod plans;
 mod queue;
 mod rollback;
 mod settings;
+mod shelf;
 mod witness;
 
 pub use auth::{Admin, Ceremony, Credential};

@@ -5,7 +5,10 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 use futures::{Stream, StreamExt, stream};
 use holdfast_model::access::{Action, Caller};
 
-use crate::{Credential, Holdfast, inbox::Fanout};
+use crate::{
+    Credential, Holdfast,
+    inbox::{Fanout, Inbox},
+};
 
 /// Sessions, tokens and roles also end by the clock.
 const RECHECK: Duration = Duration::from_millis(500);
@@ -18,6 +21,9 @@ pub enum Topic {
     History,
     Plans,
     Violations,
+    Notifications,
+    Webhooks,
+    Summaries,
     Access,
     Audit,
     System,
@@ -28,6 +34,9 @@ impl Topic {
     fn action(self) -> Option<Action> {
         match self {
             Self::Applications | Self::History => Some(Action::ViewApplications),
+            Self::Summaries => Some(Action::ViewApplications),
+            Self::Webhooks => Some(Action::ViewSettings),
+            Self::Notifications => None,
             Self::Plans => Some(Action::ViewPlans),
             Self::Violations => Some(Action::ViewViolations),
             Self::Audit => Some(Action::ViewAudit),
@@ -43,12 +52,20 @@ pub enum Subject {
     Application(Arc<str>),
     Namespace(String),
     Plan(String),
+    /// The inbox of the user with this ID.
+    Inbox(String),
+    /// The notifications after the one with this ID.
+    NotificationsAfter(u64),
 }
 
 #[derive(Default)]
 pub struct Topics(Fanout<(Topic, Subject)>);
 
 impl Topics {
+    pub fn subscribe(&self) -> Arc<Inbox<(Topic, Subject)>> {
+        self.0.subscribe()
+    }
+
     pub fn send(&self, topic: Topic) {
         self.send_about(topic, [Subject::Anything]);
     }
@@ -79,13 +96,15 @@ impl Holdfast {
     }
 
     fn concerns(&self, caller: &Caller, topic: Topic, subject: &Subject) -> bool {
-        let Some(reach) = topic.action().map(|action| caller.rights.reach(action)) else { return true };
-        reach.is_everywhere()
-            || match subject {
-                Subject::Anything => !reach.is_nowhere(),
-                Subject::Application(id) => reach.covers(self.namespaces_of_application(id)),
-                Subject::Namespace(namespace) => reach.includes(namespace),
-                Subject::Plan(id) => reach.touches(self.namespaces_of_journal(id)),
-            }
+        let reach = topic.action().map(|action| caller.rights.reach(action)).filter(|reach| !reach.is_everywhere());
+        match (subject, reach) {
+            (Subject::Inbox(user_id), _) => *user_id == caller.user_id,
+            (Subject::NotificationsAfter(id), _) => self.has_news(caller, *id),
+            (_, None) => true,
+            (Subject::Anything, Some(reach)) => !reach.is_nowhere(),
+            (Subject::Application(id), Some(reach)) => reach.covers(self.namespaces_of_application(id)),
+            (Subject::Namespace(namespace), Some(reach)) => reach.includes(namespace),
+            (Subject::Plan(id), Some(reach)) => reach.touches(self.namespaces_of_journal(id)),
+        }
     }
 }

@@ -11,11 +11,9 @@ use holdfast_model::{
     views::SettingsView,
 };
 use kube::ResourceExt;
-use serde_json::json;
 
-use crate::{Holdfast, Result, Topic, cluster::answer};
+use crate::{Holdfast, Result, Topic, ai::AI_SECRET, cluster::answer};
 
-const AI_SECRET: &str = "holdfast-ai";
 /// Clusters are upgraded while Holdfast runs.
 const VERSION_CHECK: Duration = Duration::from_secs(300);
 
@@ -118,9 +116,10 @@ pub async fn keep(holdfast: Holdfast) {
 }
 
 async fn tidy(holdfast: &Holdfast) -> Result<()> {
-    let key = holdfast.config().spec.ai.api_key.clone();
-    if !key.is_empty() {
-        holdfast.secrets.write(AI_SECRET, &json!({ "apiKey": key.trim() })).await?;
+    let ai = holdfast.config().spec.ai.clone();
+    if let Some(entered) = ai.entered_key() {
+        let key = ai.api_key;
+        holdfast.secrets.write(AI_SECRET, &entered).await?;
         let emptied = holdfast.exporter.config.update(CONFIG_NAME, |config| {
             if config.spec.ai.api_key == key {
                 config.spec.ai.api_key.clear();

@@ -1,8 +1,10 @@
 //! One module per noun, one file per page. A noun's `parts` are what other pages show of it.
 
+mod ai;
 mod api;
 mod applications;
 mod history;
+mod notifications;
 mod overview;
 mod plans;
 mod settings;
@@ -23,6 +25,8 @@ pub fn routes() -> Router<Holdfast> {
         .merge(history::routes())
         .merge(plans::routes())
         .merge(violations::routes())
+        .merge(notifications::routes())
+        .merge(ai::routes())
         .merge(settings::routes())
         .merge(sign_in::routes())
         .merge(api::routes())

@@ -1,6 +1,7 @@
 //! What surrounds every page.
 
 mod account;
+mod bell;
 mod document;
 mod navigation;
 mod status;
@@ -10,7 +11,7 @@ use holdfast_server::Topic;
 use leptos::prelude::*;
 pub use navigation::Section;
 
-use self::{account::Account, navigation::Navigation, status::StatusBanners};
+use self::{account::Account, bell::Bell, navigation::Navigation, status::StatusBanners};
 use crate::{
     components::*,
     islands::Live,
@@ -41,7 +42,7 @@ impl Visit {
                 Err(refusal) => (refusal.status_code(), failure(refusal)),
             };
             let setup = LiveSetup {
-                topics: topics.iter().chain(&[Topic::System]).map(ToString::to_string).collect(),
+                topics: topics.iter().chain(&[Topic::System, Topic::Notifications]).map(ToString::to_string).collect(),
                 poll_seconds: self.preferences.poll_seconds,
                 now_second: self.now.as_second(),
             };
@@ -55,6 +56,7 @@ impl Visit {
                             <Logo />
                             "Holdfast"
                         </a>
+                        <Bell unread=self.holdfast.unread_count(&self.caller) />
                         <Navigation current=section />
                         <Account username=self.caller.username.clone() preferences=self.preferences.clone() />
                     </header>

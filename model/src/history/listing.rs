@@ -16,7 +16,7 @@ pub fn snapshot_path(application_id: &str, name: &str) -> String {
     format!("{HISTORY_FOLDER}/snapshots/{application_id}/{name}")
 }
 
-pub(super) fn json_bytes(value: &impl Serialize) -> usize {
+pub(crate) fn json_bytes(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |bytes| bytes.len() + 1)
 }
 

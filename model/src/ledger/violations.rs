@@ -141,7 +141,7 @@ impl Violations {
         chart
     }
 
-    fn since(&self, start: Option<Timestamp>) -> impl Iterator<Item = &Violation> {
+    pub fn since(&self, start: Option<Timestamp>) -> impl Iterator<Item = &Violation> {
         self.rows.range((start.map_or(Unbounded, |start| Included((start, 0))), Unbounded)).map(|(_, row)| row)
     }
 }

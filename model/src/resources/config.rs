@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use super::is_default;
+use super::{MOST_WEBHOOKS, Webhook, is_default};
 use crate::enforcement::well_known_controllers;
 
 pub const CONFIG_NAME: &str = "global-config";
@@ -20,6 +20,10 @@ pub const CONFIG_NAME: &str = "global-config";
 pub struct ConfigSpec {
     pub user_settings: UserSettings,
     pub ai: AiSettings,
+    /// Where notifications are sent, besides the inbox.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(length(max = MOST_WEBHOOKS))]
+    pub webhooks: Vec<Webhook>,
     pub cluster: ClusterFacts,
     /// Hidden from discovery and refused in plans. Holdfast's own namespace always is.
     pub excluded_namespaces: Vec<String>,
@@ -39,6 +43,7 @@ impl Default for ConfigSpec {
         Self {
             user_settings: UserSettings::default(),
             ai: AiSettings::default(),
+            webhooks: Vec::new(),
             cluster: ClusterFacts::default(),
             excluded_namespaces: ["kube-system", "kube-public", "kube-node-lease"].map(String::from).into(),
             joined_applications: Vec::new(),
@@ -88,19 +93,40 @@ pub enum Density {
 }
 
 /// Summaries written by a language model.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct AiSettings {
     pub enabled: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provider: Option<AiProvider>,
-    /// Write-only: a value put here is moved into the Secret `holdfast-ai`.
+    /// Write-only: a value put here is moved into the Secret `holdfast-ai`, and is sent only to the address set with it.
     #[serde(skip_serializing_if = "is_default")]
     pub api_key: String,
+    /// Left out: a small model of the provider.
+    #[serde(skip_serializing_if = "is_default")]
+    pub model: String,
+    /// The base of the provider's API, such as `http://ollama:11434/v1`. Left out: the provider's own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub address: String,
+    /// The most requests in any hour.
+    #[schemars(range(min = 1, max = 10000))]
+    pub requests_per_hour: i32,
+    /// How long the provider may take over one summary.
+    #[schemars(range(min = 1, max = 600))]
+    pub timeout_seconds: i32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+impl Default for AiSettings {
+    fn default() -> Self {
+        let (api_key, model, address) = Default::default();
+        Self { enabled: false, provider: None, api_key, model, address, requests_per_hour: 60, timeout_seconds: 60 }
+    }
+}
+
+/// `openai` is also for any address that is compatible with it, such as Ollama's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum AiProvider {
     Anthropic,
     Gemini,

@@ -15,6 +15,7 @@ mod role;
 mod sign_in;
 mod trilio;
 mod user;
+mod webhook;
 
 pub use application::*;
 pub use condition::*;
@@ -29,6 +30,7 @@ pub use role::*;
 pub use sign_in::*;
 pub use trilio::*;
 pub use user::*;
+pub use webhook::*;
 
 pub const GROUP: &str = "erpi.telark";
 

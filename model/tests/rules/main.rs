@@ -2,6 +2,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod access;
+mod ai;
 mod gate;
 mod grouping;
 mod health;
@@ -9,6 +10,7 @@ mod hearsay;
 mod history;
 mod ledger;
 mod lifecycle;
+mod notifications;
 mod rollback;
 mod schedule;
 mod support;

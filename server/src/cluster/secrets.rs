@@ -35,4 +35,11 @@ impl Secrets {
         };
         answer(self.0.patch(name, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(secret))).await.map(drop)
     }
+
+    pub async fn delete(&self, name: &str) -> Result<()> {
+        match answer(self.0.delete(name, &Default::default())).await {
+            Err(error) if error.api_code() != Some(404) => Err(error),
+            _ => Ok(()),
+        }
+    }
 }

@@ -130,6 +130,15 @@ impl Ledger {
             .collect()
     }
 
+    /// Those of deleted plans too.
+    pub fn plan_ids(&self) -> Vec<String> {
+        self.book.read().journals.keys().cloned().collect()
+    }
+
+    pub fn violations<T>(&self, read: impl FnOnce(&Violations) -> T) -> T {
+        read(&self.book.read().violations)
+    }
+
     pub async fn flush(&self) {
         self.store(&mut *self.segments.lock().await).await;
     }

@@ -33,10 +33,12 @@ async fn page(visit: Visit) -> Response {
         let types = types.into_iter().map(|(name, definition)| schema::entry(name, definition)).collect();
         let mut sections: Vec<_> = topics.iter().map(|topic| section(topic, operations(topic))).collect();
         sections.push(section("Types", types));
-        let link = |topic: &str| view! {
-            <a class="link" href=format!("#{}", anchor(topic))>
-                {topic.to_owned()}
-            </a>
+        let link = |topic: &str| {
+            view! {
+                <a class="link" href=format!("#{}", anchor(topic))>
+                    {topic.to_owned()}
+                </a>
+            }
         };
         let links = topics.iter().map(String::as_str).chain(["Types"]).map(link).collect_view();
         let introduction = prose(&description["info"]["description"]);

@@ -60,7 +60,8 @@ pub fn shape(schema: &Value) -> AnyView {
             <a class="link" href=format!("#type-{name}")>
                 {name.to_owned()}
             </a>
-        }.into_any();
+        }
+        .into_any();
     }
     let code = |value: &Value| view! { <code class="text-good">{value.to_string()}</code> }.into_any();
     let choices = list(&schema["anyOf"]).chain(list(&schema["oneOf"])).filter(|choice| choice["type"] != "null");

@@ -6,6 +6,7 @@ use axum::{
 };
 use holdfast_model::{
     access::Action,
+    ai::Subject,
     discovery::Application,
     resources::Phase,
     views::{ApplicationDetail, PlanView},
@@ -17,6 +18,7 @@ use super::{graph, members, parts::readiness};
 use crate::{
     components::*,
     pages::{
+        ai::summary,
         history::{
             incident,
             parts::{application_tabs, history_path},
@@ -36,7 +38,10 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
     if detail.is_err() && history.as_ref().is_some_and(|history| history.deleted_at.is_some()) {
         return Redirect::to(&history_path(&id)).into_response();
     }
-    visit.show(Some(Section::Applications), &[Topic::Applications, Topic::History, Topic::Plans], || {
+    let incident_summary = summary::read(&visit, &id, Subject::Incident).await;
+    let own_summary = summary::read(&visit, &id, Subject::Application).await;
+    let topics = [Topic::Applications, Topic::History, Topic::Plans, Topic::Summaries];
+    visit.show(Some(Section::Applications), &topics, || {
         let ApplicationDetail { application, graph, plans } = detail?;
         let incident = history.as_ref().and_then(|history| incident::current(&visit, history));
         let look = application.health.status.look();
@@ -45,6 +50,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
             {header(&visit, &application)}
             {history.as_ref().and_then(|history| rollbacks::latest(&visit, history))}
             {incident}
+            {incident_summary.map(summary::card)}
             {reason
                 .map(|reason| {
                     view! {
@@ -54,6 +60,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
                     }
                 })}
             {facts(application.clone())}
+            {own_summary.map(summary::card)}
             {plans_card(plans)}
             {graph::card(&graph, &visit.location)}
             {members::resources(&visit, &graph)}

@@ -1,7 +1,10 @@
 //! One cycle, field by field.
 
 use axum::{extract::Path, response::Response};
-use holdfast_model::history::{Cycle, Freeze, HistoryView, ObjectChange, named};
+use holdfast_model::{
+    ai::Subject,
+    history::{Cycle, Freeze, HistoryView, ObjectChange, named},
+};
 use holdfast_server::Topic;
 use leptos::prelude::*;
 
@@ -11,7 +14,7 @@ use super::{
 };
 use crate::{
     components::*,
-    pages::plans::parts::plan_path,
+    pages::{ai::summary, plans::parts::plan_path},
     shell::{Screen, Section},
     text::capitalized,
     web::Visit,
@@ -20,7 +23,8 @@ use crate::{
 pub async fn page(visit: Visit, Path((id, generation)): Path<(String, i64)>) -> Response {
     let Visit { holdfast, caller, .. } = &visit;
     let found = tokio::try_join!(holdfast.history(caller, &id), holdfast.change(caller, &id, generation));
-    visit.show(Some(Section::Applications), &[Topic::History], || {
+    let written = summary::read(&visit, &id, Subject::Generation(generation)).await;
+    visit.show(Some(Section::Applications), &[Topic::History, Topic::Summaries], || {
         let (history, cycle) = found?;
         let changes = cycle.changes.iter().cloned().map(object_change).collect_view();
         let changes = (!cycle.changes.is_empty()).then(|| {
@@ -34,6 +38,7 @@ pub async fn page(visit: Visit, Path((id, generation)): Path<(String, i64)>) -> 
             {header(&visit, &history, &cycle)}
             {facts(&cycle)}
             {cycle.incident.clone().map(|incident| incident::card(&visit, &history, incident))}
+            {written.map(summary::card)}
             {changes}
         };
         Ok(Screen::new(format!("Generation {generation} of {}", history.name), body))
