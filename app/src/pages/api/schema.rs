@@ -77,6 +77,9 @@ pub fn shape(schema: &Value) -> AnyView {
             choices.into_iter().enumerate().map(|(position, choice)| ((position > 0).then_some(" or "), choice));
         return ((!fields.is_empty()).then(|| view! { <ul>{fields}</ul> }), separated.collect_view()).into_any();
     }
+    if let Some(content) = schema.get("contentSchema") {
+        return shape(content);
+    }
     if let Some(items) = schema.get("items") {
         return ("list of ", shape(items)).into_any();
     }

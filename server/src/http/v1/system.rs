@@ -52,8 +52,9 @@ struct Events(BoxStream<'static, Topic>);
 
 impl IntoResponse for Events {
     fn into_response(self) -> Response {
-        let changes = self.0.map(|topic| Event::default().data(json!({ "topic": topic.to_string() }).to_string()));
-        let events = stream::iter([Event::default().comment("listening")]).chain(changes).map(Ok::<_, Infallible>);
+        let event = |topic: Topic| Event::default().data(json!({ "topic": topic.to_string() }).to_string());
+        // The first one says that nothing will be missed from here on.
+        let events = stream::iter([Topic::System]).chain(self.0).map(event).map(Ok::<_, Infallible>);
         // The header keeps nginx from holding events back.
         ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response()
     }
@@ -64,7 +65,8 @@ impl OperationOutput for Events {
 
     fn inferred_responses(_: &mut GenContext, _: &mut Operation) -> Described {
         let topic = "What to read again, such as `applications`, `history`, `plans`, `violations` or `system`.";
-        let data = json_schema!({ "properties": { "topic": { "type": "string", "description": topic } } });
-        described(StatusCode::OK, [("text/event-stream", data)])
+        let content = json!({ "properties": { "topic": { "type": "string", "description": topic } } });
+        let data = json!({ "type": "string", "contentMediaType": "application/json", "contentSchema": content });
+        described(StatusCode::OK, [("text/event-stream", json_schema!({ "properties": { "data": data } }))])
     }
 }
