@@ -5,6 +5,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 use clap::Args;
 use holdfast_model::{
+    names::is_id,
     plans::listed,
     resources::{Health, HealthStatus, Mode},
     views::PlanSummary,
@@ -27,6 +28,7 @@ use crate::cli::one_of;
 pub struct Arguments {
     /// Part of a name
     search: Option<String>,
+    /// Only those in this state
     #[arg(long, ignore_case = true, value_parser = one_of::<HealthStatus>())]
     health: Option<HealthStatus>,
     #[command(flatten)]
@@ -85,6 +87,7 @@ pub async fn resolve(api: &Api, typed: &str, namespace: Option<&str>) -> Result<
         ([], Some(namespace)) if elsewhere.iter().any(|row| row.id == typed) => {
             bail!("{typed} is not in the namespace {namespace}")
         }
+        ([], _) if !is_id(&typed) => bail!("there is no application {typed:?}"),
         ([], Some(namespace)) if !typed.ends_with(&format!(".{namespace}")) => Ok(format!("{typed}.{namespace}")),
         ([], _) => Ok(typed),
     }

@@ -27,6 +27,7 @@ pub struct HistoryArguments {
     /// Without it, every class but autoscaling
     #[arg(long, ignore_case = true, value_parser = one_of::<ChangeClass>())]
     class: Option<ChangeClass>,
+    /// How many at most, newest first
     #[arg(long, default_value_t = 50, value_parser = value_parser!(u32).range(1..))]
     limit: u32,
     #[command(flatten)]
@@ -63,6 +64,7 @@ pub struct DiffArguments {
     app: String,
     /// A generation that has a snapshot, as `holdfast history` lists them
     from: i64,
+    /// Another one, earlier or later
     to: i64,
     #[command(flatten)]
     common: Common,

@@ -16,6 +16,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, CommandFactory, Subcommand};
 use clap_complete::Shell;
+use holdfast_model::names::is_id;
 
 pub use self::output::note;
 use self::{api::Api, output::Format};
@@ -55,6 +56,7 @@ struct Server {
 
 #[derive(Args)]
 struct Common {
+    /// How to print the result
     #[arg(short, long, value_name = "FORMAT", value_enum, ignore_case = true, default_value_t)]
     output: Format,
     #[command(flatten)]
@@ -68,6 +70,11 @@ struct Listing {
     all_namespaces: bool,
     #[command(flatten)]
     common: Common,
+}
+
+/// What is typed goes into an address, where `..` or nothing at all would name something else.
+fn plan_id(typed: &str) -> Result<String, &'static str> {
+    Some(typed.trim().to_lowercase()).filter(|id| is_id(id)).ok_or("give a plan's ID, as `holdfast plans` lists them")
 }
 
 impl Server {

@@ -12,6 +12,7 @@ use holdfast_model::{
 use super::{
     Listing,
     output::{table, time},
+    plan_id,
 };
 use crate::cli::one_of;
 
@@ -22,6 +23,7 @@ use crate::cli::one_of;
 pub struct PlanArguments {
     /// Part of a plan's name, ID or scope
     search: Option<String>,
+    /// Only those in this phase
     #[arg(long, ignore_case = true, value_parser = one_of::<Phase>())]
     phase: Option<Phase>,
     #[command(flatten)]
@@ -56,8 +58,9 @@ pub struct ViolationArguments {
     /// Part of a user's, an object's or a plan's name
     search: Option<String>,
     /// A plan's ID
-    #[arg(long)]
+    #[arg(long, value_parser = plan_id)]
     plan: Option<String>,
+    /// Only those that ended so
     #[arg(long, ignore_case = true, value_parser = one_of::<Outcome>())]
     outcome: Option<Outcome>,
     /// Only those within this long, such as 90m or 7d
@@ -66,6 +69,7 @@ pub struct ViolationArguments {
     /// Only those after this time, such as '2027-03-01 18:00 Europe/Berlin'
     #[arg(long, value_name = "TIME", conflicts_with = "since")]
     since_time: Option<String>,
+    /// How many at most, newest first
     #[arg(long, default_value_t = 50, value_parser = value_parser!(u32).range(1..))]
     limit: u32,
     #[command(flatten)]

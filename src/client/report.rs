@@ -7,6 +7,7 @@ use holdfast_model::report::{self, Report, Table};
 use super::{
     Server,
     output::{Format, plain, print, table},
+    plan_id,
 };
 
 #[derive(Args)]
@@ -15,7 +16,9 @@ use super::{
   holdfast report black-friday -o html > report.html")]
 pub struct Arguments {
     /// A plan's ID, as `holdfast plans` lists them; the plan may have been deleted
+    #[arg(value_parser = plan_id)]
     plan: String,
+    /// How to print the report
     #[arg(short, long, value_name = "FORMAT", value_enum, ignore_case = true, default_value = "table")]
     output: Form,
     #[command(flatten)]
@@ -35,7 +38,7 @@ enum Form {
 
 pub async fn run(Arguments { plan, output, server }: Arguments) -> Result<()> {
     let api = server.connect()?;
-    let found = api.get(&["plans", &plan.trim().to_lowercase(), "report"]).reply::<Report>().await?;
+    let found = api.get(&["plans", &plan, "report"]).reply::<Report>().await?;
     let document = |format| print(found.value.render(format).as_bytes());
     let view = |format: Format| format.show(&found.raw, || as_text(&found.value));
     match output {

@@ -15,6 +15,7 @@ use super::{
     applications::Target,
     check,
     output::{lines, note},
+    plan_id,
 };
 
 #[derive(Args)]
@@ -31,7 +32,7 @@ pub struct Arguments {
     /// An application's name or ID; without it, --namespace
     app: Option<String>,
     /// Cancel this plan instead, whatever it covers
-    #[arg(long, value_name = "ID", conflicts_with = "app")]
+    #[arg(long, value_name = "ID", conflicts_with = "app", value_parser = plan_id)]
     plan: Option<String>,
     #[command(flatten)]
     common: Common,
@@ -40,7 +41,7 @@ pub struct Arguments {
 pub async fn run(Arguments { app, plan, common }: Arguments, namespace: Option<&str>) -> Result<()> {
     let api = common.server.connect()?;
     if let Some(id) = plan {
-        return cancel(&api, &[id.trim().to_lowercase()], &common).await;
+        return cancel(&api, &[id], &common).await;
     }
     let target = Target::find(&api, app.as_deref(), namespace).await?;
     let plans = api.get(&["plans"]).with("q", target.parameter().1).list::<PlanView>(None).await?.value;

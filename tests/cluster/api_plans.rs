@@ -88,6 +88,7 @@ async fn refuses_bad_input(world: &World, terms: &Value) {
         (world.api("GET", "plans?phaze=active"), "phaze"),
         (world.api("GET", "plans?limit=1&limit=2"), "limit"),
         (world.api("GET", "plans/calendar?from=2027-01-01T00:00Z&to=2029-01-01T00:00Z"), "to"),
+        (world.api("GET", "violation-counts?from=9999-12-30T22:00:00.5Z&to=9999-12-30T22:00:00.6Z"), "from"),
         (world.api("GET", "applications/x/changes/latest"), "generation"),
     ] {
         assert_eq!(answered(422, request).await["field"], field);

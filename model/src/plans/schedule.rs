@@ -1,5 +1,7 @@
 //! When a plan is in force.
 
+use std::ops::Range;
+
 use jiff::{
     SignedDuration, Timestamp, ToSpan,
     civil::{DateTime, Time},
@@ -17,6 +19,9 @@ use crate::{
 const MINUTES_A_DAY: i64 = 24 * 60;
 const MINUTES_A_WEEK: i64 = 7 * MINUTES_A_DAY;
 const A_YEAR: SignedDuration = SignedDuration::from_hours(366 * 24);
+
+/// The years 0 to 8999. RFC 3339 has none before, and much later ones leave no room to count on from.
+pub const CALENDAR: Range<Timestamp> = Timestamp::constant(-62_167_219_200, 0)..Timestamp::constant(221_845_392_000, 0);
 
 /// From `start` up to, but not including, `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::{Timestamp, tz::TimeZone};
 
-use super::{Schedule, format_time};
+use super::{CALENDAR, Schedule, format_time};
 use crate::{
     FieldError,
     enforcement::built_in_kinds,
@@ -39,6 +39,12 @@ pub fn validate(terms: &Terms, previous: Option<&Terms>, around: &Surroundings) 
             "timeRange.endAt",
             format!("the window is over: it ended at {}", format_time(window.end, &TimeZone::UTC)),
         )),
+        Schedule::Once(window) if window.start < CALENDAR.start => {
+            Err(FieldError::new("timeRange.startAt", "is before the year 0"))
+        }
+        Schedule::Once(window) if window.end >= CALENDAR.end => {
+            Err(FieldError::new("timeRange.endAt", "is too far off; for no end, use timeMode permanent"))
+        }
         schedule => Ok(schedule),
     }
 }

@@ -8,7 +8,7 @@ mod rollbacks;
 mod system;
 mod violations;
 
-use holdfast_model::FieldError;
+use holdfast_model::{FieldError, plans::CALENDAR};
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -36,6 +36,9 @@ struct Period {
 
 impl Period {
     fn checked(self) -> Result<(Timestamp, Timestamp), FieldError> {
+        if !CALENDAR.contains(&self.from) {
+            return Err(FieldError::new("from", "must be within the years 0 to 8999"));
+        }
         let length = self.to.duration_since(self.from);
         if length.is_positive() && length <= SignedDuration::from_hours(24 * LONGEST_PERIOD_DAYS) {
             return Ok((self.from, self.to));
