@@ -242,6 +242,37 @@ spec:
                     minimum: 1.0
                     type: integer
                 type: object
+              trilio:
+                default:
+                  namespaces:
+                  - trilio-system
+                  timeoutSeconds: 600
+                description: How Holdfast installs Trilio.
+                properties:
+                  chart:
+                    description: >-
+                      A folder, an archive, a repository's URL or an `oci://` reference. Without it,
+                      `--trilio-chart` counts.
+                    type: string
+                  namespaces:
+                    default:
+                    - trilio-system
+                    description: >-
+                      Whoever may write a TrilioVaultManager in one of these has the chart installed
+                      with Holdfast's rights.
+                    items:
+                      type: string
+                    type: array
+                  timeoutSeconds:
+                    default: 600
+                    description: >-
+                      How long an install or an upgrade may take to become ready, and an uninstall to
+                      finish.
+                    format: int32
+                    maximum: 7200.0
+                    minimum: 1.0
+                    type: integer
+                type: object
               userSettings:
                 default:
                   theme: system

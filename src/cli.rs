@@ -88,6 +88,9 @@ pub struct ServeArguments {
     /// The https URL at which the API server reaches the witness; not needed when both run on one machine
     #[arg(long, env = "HOLDFAST_WITNESS_URL")]
     pub witness_url: Option<Url>,
+    /// Trilio's chart, unless an Admin sets another: a folder, an archive, a repository's URL or an oci:// reference
+    #[arg(long, env = "HOLDFAST_TRILIO_CHART")]
+    pub trilio_chart: Option<String>,
 }
 
 #[derive(Subcommand)]

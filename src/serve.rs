@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
+use holdfast_model::{FieldError, trilio::ChartSource};
 use holdfast_server::{Holdfast, Options, StartError, http};
 use tokio::{
     net::TcpListener,
@@ -14,7 +15,7 @@ use crate::cli::ServeArguments;
 const DRAIN: Duration = Duration::from_secs(5);
 
 pub async fn run(namespace: String, arguments: ServeArguments) -> anyhow::Result<()> {
-    let ServeArguments { listen, public_url, data, witness_listen, witness_url } = arguments;
+    let ServeArguments { listen, public_url, data, witness_listen, witness_url, trilio_chart } = arguments;
     let listener = TcpListener::bind(listen).await.map_err(|cause| StartError::Listen {
         flag: "--listen",
         address: listen,
@@ -24,7 +25,9 @@ pub async fn run(namespace: String, arguments: ServeArguments) -> anyhow::Result
         Some(url) => url,
         None => format!("http://localhost:{}", listener.local_addr()?.port()).parse()?,
     };
-    let holdfast = Holdfast::start(Options { namespace, public_url, data, witness_listen, witness_url }).await?;
+    let trilio_chart = trilio_chart.filter(|chart| !chart.trim().is_empty()).map(located_chart).transpose()?;
+    let holdfast =
+        Holdfast::start(Options { namespace, public_url, data, witness_listen, witness_url, trilio_chart }).await?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     tracing::info!("Holdfast is at {}; `holdfast admin enroll --email <yours>` lets you in", holdfast.public_url());
 
@@ -42,4 +45,11 @@ pub async fn run(namespace: String, arguments: ServeArguments) -> anyhow::Result
     drop(tokio::time::timeout(DRAIN, server).await);
     holdfast.stop().await;
     Ok(())
+}
+
+/// A path on the command line may be relative.
+fn located_chart(chart: String) -> anyhow::Result<String> {
+    let chart = if chart.contains("://") { chart } else { std::path::absolute(chart)?.display().to_string() };
+    ChartSource::parse(&chart).map_err(|error| FieldError::new("--trilio-chart", error.message))?;
+    Ok(chart)
 }

@@ -20,7 +20,7 @@ spec:
     - jsonPath: .spec.applicationScope
       name: Scope
       type: string
-    - jsonPath: .status.conditions[-1:].type
+    - jsonPath: .status.status
       name: Status
       type: string
     name: v1
@@ -906,10 +906,7 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               dataJobLimits:
                 additionalProperties:
-                  description: >-
-                    IntOrString is a type that can hold an int32 or a string.  When used in JSON or
-                    YAML marshalling and unmarshalling, it produces or consumes the inner type. 
-                    This allows you to have, for example, a JSON field that can accept a name or number.
+                  description: A quantity, such as `500m`, `2` or `4Gi`.
                   x-kubernetes-int-or-string: true
                 description: "Deprecated: use `dataJobResources`."
                 nullable: true
@@ -919,27 +916,19 @@ spec:
                 properties:
                   limits:
                     additionalProperties:
-                      description: >-
-                        IntOrString is a type that can hold an int32 or a string.  When used in JSON or
-                        YAML marshalling and unmarshalling, it produces or consumes the inner type. 
-                        This allows you to have, for example, a JSON field that can accept a name or number.
+                      description: A quantity, such as `500m`, `2` or `4Gi`.
                       x-kubernetes-int-or-string: true
                     type: object
                   requests:
                     additionalProperties:
-                      description: >-
-                        IntOrString is a type that can hold an int32 or a string.  When used in JSON or
-                        YAML marshalling and unmarshalling, it produces or consumes the inner type. 
-                        This allows you to have, for example, a JSON field that can accept a name or number.
+                      description: A quantity, such as `500m`, `2` or `4Gi`.
                       x-kubernetes-int-or-string: true
                     type: object
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               deploymentLimits:
                 additionalProperties:
-                  description: >-
-                    IntOrString is a type that can hold an int32 or a string.  When used in JSON or
-                    YAML marshalling and unmarshalling, it produces or consumes the inner type. 
-                    This allows you to have, for example, a JSON field that can accept a name or number.
+                  description: A quantity, such as `500m`, `2` or `4Gi`.
                   x-kubernetes-int-or-string: true
                 nullable: true
                 type: object
@@ -996,10 +985,7 @@ spec:
                 type: string
               metadataJobLimits:
                 additionalProperties:
-                  description: >-
-                    IntOrString is a type that can hold an int32 or a string.  When used in JSON or
-                    YAML marshalling and unmarshalling, it produces or consumes the inner type. 
-                    This allows you to have, for example, a JSON field that can accept a name or number.
+                  description: A quantity, such as `500m`, `2` or `4Gi`.
                   x-kubernetes-int-or-string: true
                 description: "Deprecated: use `metadataJobResources`."
                 nullable: true
@@ -1009,21 +995,16 @@ spec:
                 properties:
                   limits:
                     additionalProperties:
-                      description: >-
-                        IntOrString is a type that can hold an int32 or a string.  When used in JSON or
-                        YAML marshalling and unmarshalling, it produces or consumes the inner type. 
-                        This allows you to have, for example, a JSON field that can accept a name or number.
+                      description: A quantity, such as `500m`, `2` or `4Gi`.
                       x-kubernetes-int-or-string: true
                     type: object
                   requests:
                     additionalProperties:
-                      description: >-
-                        IntOrString is a type that can hold an int32 or a string.  When used in JSON or
-                        YAML marshalling and unmarshalling, it produces or consumes the inner type. 
-                        This allows you to have, for example, a JSON field that can accept a name or number.
+                      description: A quantity, such as `500m`, `2` or `4Gi`.
                       x-kubernetes-int-or-string: true
                     type: object
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               nodeSelector:
                 additionalProperties:
                   type: string
@@ -1035,21 +1016,16 @@ spec:
                 properties:
                   limits:
                     additionalProperties:
-                      description: >-
-                        IntOrString is a type that can hold an int32 or a string.  When used in JSON or
-                        YAML marshalling and unmarshalling, it produces or consumes the inner type. 
-                        This allows you to have, for example, a JSON field that can accept a name or number.
+                      description: A quantity, such as `500m`, `2` or `4Gi`.
                       x-kubernetes-int-or-string: true
                     type: object
                   requests:
                     additionalProperties:
-                      description: >-
-                        IntOrString is a type that can hold an int32 or a string.  When used in JSON or
-                        YAML marshalling and unmarshalling, it produces or consumes the inner type. 
-                        This allows you to have, for example, a JSON field that can accept a name or number.
+                      description: A quantity, such as `500m`, `2` or `4Gi`.
                       x-kubernetes-int-or-string: true
                     type: object
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               restoreNamespaces:
                 description: Deprecated.
                 items:
@@ -1167,6 +1143,10 @@ spec:
                 nullable: true
                 type: integer
               releaseVersion:
+                nullable: true
+                type: string
+              status:
+                description: The conditions in a word.
                 nullable: true
                 type: string
             type: object

@@ -11,6 +11,7 @@ pub mod history;
 pub mod ledger;
 pub mod names;
 pub mod notifications;
+pub mod operators;
 pub mod outbound;
 pub mod paging;
 pub mod plans;
@@ -18,6 +19,7 @@ mod problem;
 pub mod report;
 pub mod resources;
 pub mod rollback;
+pub mod trilio;
 pub mod views;
 
 pub use field_error::FieldError;

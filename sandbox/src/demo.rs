@@ -14,6 +14,7 @@ pub async fn run(binary: &Path) -> Result<()> {
 
     let mut holdfast = Holdfast::new(binary, &cluster.kubeconfig("admin"), "holdfast")?;
     holdfast.prefer_port(3000);
+    holdfast.set_variable("HOLDFAST_TRILIO_CHART", crate::TRILIO_CHART);
     step("Starting Holdfast", holdfast.start()).await?;
     let link = holdfast.admin(&["enroll", "--email", "demo@example.com"]).await?;
 

@@ -25,3 +25,6 @@ pub use control_plane::ControlPlane;
 pub use holdfast::Holdfast;
 pub use kyverno::Kyverno;
 pub use port::loopback_client;
+
+/// The folder of a stand-in for Trilio's chart.
+pub const TRILIO_CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/trilio-chart");

@@ -50,6 +50,8 @@ pub enum Error {
     Misuse(#[from] crate::http::Misuse),
     #[error("{}", crate::cluster::describe(.0))]
     Cluster(#[from] kube::Error),
+    #[error(transparent)]
+    Helm(#[from] crate::trilio::HelmError),
     #[error("the API server did not answer in time")]
     Timeout(#[from] tokio::time::error::Elapsed),
     #[error("storage failed: {0}")]
@@ -79,6 +81,7 @@ impl Error {
             Self::NotNow(_) | Self::Outdated | Self::Refused(_) | Self::KeyLost { .. } => StatusCode::CONFLICT,
             Self::Misuse(misuse) => misuse.status(),
             Self::Undecided => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Helm(_) => StatusCode::CONFLICT,
             Self::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Self::NotReady | Self::Cluster(_) | Self::Timeout(_) | Self::Storage(_) | Self::Session(_) => {
                 StatusCode::SERVICE_UNAVAILABLE

@@ -26,9 +26,11 @@ use crate::{
     live::Topics,
     notices::Notices,
     notifications::{self, Notifications},
+    operators::{self, Operators},
     plans::{self, Plans},
     rollback::{self, Rollbacks},
     settings,
+    trilio::{self, Trilio},
     witness::{self, Witness},
 };
 
@@ -38,6 +40,7 @@ pub struct Options {
     pub data: Option<PathBuf>,
     pub witness_listen: SocketAddr,
     pub witness_url: Option<Url>,
+    pub trilio_chart: Option<String>,
 }
 
 /// A cheap handle on the running product.
@@ -60,6 +63,8 @@ pub struct Parts {
     pub(crate) notifications: Notifications,
     pub(crate) summaries: Summaries,
     pub(crate) witness: Witness,
+    pub(crate) trilio: Trilio,
+    pub(crate) operators: Operators,
     pub(crate) passkeys: Passkeys,
     pub(crate) heartbeat: Heartbeat,
     pub(crate) notices: Arc<Notices>,
@@ -103,6 +108,8 @@ impl Holdfast {
             notifications: Notifications::open(&blobs).await.map_err(StartError::during("read the notifications"))?,
             summaries: Summaries::new(&blobs),
             witness: Witness::default(),
+            trilio: Trilio::new(),
+            operators: Operators::default(),
             heartbeat: Heartbeat::new(&folder),
             tasks: Mutex::new(Some(JoinSet::new())),
             closing: watch::Sender::default(),
@@ -129,6 +136,8 @@ impl Holdfast {
         holdfast.spawn_once_ready(plans::run(holdfast.clone()));
         holdfast.spawn(notifications::run(holdfast.clone()));
         holdfast.spawn(ai::run(holdfast.clone()));
+        holdfast.spawn_once_ready(trilio::run(holdfast.clone()));
+        holdfast.spawn_once_ready(operators::run(holdfast.clone()));
         holdfast.spawn(history::run(holdfast.clone()));
         holdfast.spawn(rollback::run(holdfast.clone()));
         holdfast.spawn(holdfast.with(|holdfast| async move { holdfast.ledger.keep().await }));

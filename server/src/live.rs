@@ -24,6 +24,8 @@ pub enum Topic {
     Notifications,
     Webhooks,
     Summaries,
+    Trilio,
+    Operators,
     Access,
     Audit,
     System,
@@ -39,6 +41,8 @@ impl Topic {
             Self::Notifications => None,
             Self::Plans => Some(Action::ViewPlans),
             Self::Violations => Some(Action::ViewViolations),
+            Self::Trilio => Some(Action::ViewTrilio),
+            Self::Operators => Some(Action::ViewOperators),
             Self::Audit => Some(Action::ViewAudit),
             Self::Access | Self::System => None,
         }

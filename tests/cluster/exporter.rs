@@ -137,4 +137,6 @@ async fn every_required_field_of_all_eleven_kinds_survives_a_write_and_a_read() 
         };
         assert!(holds_all(&stored, sample), "sent {sample}\ngot {stored}");
     }
+    // While there is one, every other test's Holdfast would look for its components.
+    world.run(&format!("delete operator {}", world.namespace)).await;
 }

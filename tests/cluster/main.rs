@@ -21,4 +21,6 @@ mod rollback_control;
 mod rollback_projects;
 mod startup;
 mod support;
+mod trilio;
+mod trilio_neighbours;
 mod violations;

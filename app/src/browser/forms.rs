@@ -13,7 +13,7 @@ use super::{
     clock,
     dom::{closest, find, focus, listen, set_attribute, target},
     http::{self, Fields},
-    problems, refresh, toast,
+    problems, refresh, toast, upload,
 };
 use crate::protocol::{ACTIONS_PATH, Done};
 
@@ -26,6 +26,7 @@ pub fn start() {
     listen(&document(), "keydown", |event| _ = search_on_slash(&event));
     // The back button can bring a page back as it was left: in the middle of an action.
     listen(&window(), "pageshow", |_| busy_form().iter().for_each(|form| set_attribute(form, BUSY, None)));
+    upload::start();
     clock::share_zone();
     toast::show_carried();
 }

@@ -10,3 +10,4 @@ pub mod passkey;
 mod problems;
 mod refresh;
 mod toast;
+mod upload;

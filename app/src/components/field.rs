@@ -8,10 +8,11 @@ use super::Problem;
 #[component]
 pub fn Field(
     label: &'static str,
-    #[prop(optional)] path: Option<&'static str>,
+    #[prop(optional, into)] path: Option<String>,
     #[prop(optional)] hint: Option<&'static str>,
     children: Children,
 ) -> impl IntoView {
+    let problem = path.is_some().then(|| view! { <Problem /> });
     view! {
         <div class="field" data-field=path>
             <label class="field">
@@ -19,7 +20,7 @@ pub fn Field(
                 {children()}
             </label>
             {hint.map(|hint| view! { <p class="hint">{hint}</p> })}
-            {path.map(|_| view! { <Problem /> })}
+            {problem}
         </div>
     }
 }
@@ -38,7 +39,7 @@ pub fn FieldGroup(label: &'static str, path: &'static str, children: Children) -
 
 #[component]
 pub fn Input(
-    name: &'static str,
+    #[prop(into)] name: String,
     #[prop(optional, into)] value: String,
     #[prop(default = "text")] kind: &'static str,
     #[prop(optional)] placeholder: Option<&'static str>,
@@ -51,7 +52,7 @@ pub fn Input(
 
 #[component]
 pub fn TextArea(
-    name: &'static str,
+    #[prop(into)] name: String,
     #[prop(optional, into)] value: String,
     #[prop(optional)] placeholder: Option<&'static str>,
 ) -> impl IntoView {

@@ -5,10 +5,12 @@ mod api;
 mod applications;
 mod history;
 mod notifications;
+mod operators;
 mod overview;
 mod plans;
 mod settings;
 mod sign_in;
+mod trilio;
 mod violations;
 
 pub use api::API_REFERENCE;
@@ -27,6 +29,8 @@ pub fn routes() -> Router<Holdfast> {
         .merge(violations::routes())
         .merge(notifications::routes())
         .merge(ai::routes())
+        .merge(trilio::routes())
+        .merge(operators::routes())
         .merge(settings::routes())
         .merge(sign_in::routes())
         .merge(api::routes())

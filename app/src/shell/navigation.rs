@@ -11,6 +11,8 @@ pub enum Section {
     Changes,
     Plans,
     Violations,
+    Trilio,
+    Operators,
     Settings,
 }
 
@@ -22,6 +24,8 @@ impl Section {
             Self::Changes => ("/changes", Glyph::Clock),
             Self::Plans => ("/plans", Glyph::Snowflake),
             Self::Violations => ("/violations", Glyph::Ban),
+            Self::Trilio => ("/trilio", Glyph::Disk),
+            Self::Operators => ("/operators", Glyph::Turning),
             Self::Settings => ("/settings", Glyph::Sliders),
         }
     }

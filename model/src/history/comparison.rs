@@ -52,7 +52,7 @@ pub fn to_yaml(documents: &[Value]) -> String {
     serde_saphyr::to_string_multiple(documents).unwrap_or_else(|error| format!("# {error}"))
 }
 
-fn hunks(before: &str, after: &str) -> Vec<Vec<LinePair>> {
+pub fn hunks(before: &str, after: &str) -> Vec<Vec<LinePair>> {
     let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
     let pairs = |operation: similar::DiffOp| {
         let (tag, left, right) = operation.as_tag_tuple();

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use super::{MOST_WEBHOOKS, Webhook, is_default};
+use super::{MOST_WEBHOOKS, TrilioSettings, Webhook, is_default};
 use crate::enforcement::well_known_controllers;
 
 pub const CONFIG_NAME: &str = "global-config";
@@ -33,6 +33,7 @@ pub struct ConfigSpec {
     pub snapshots: SnapshotSettings,
     pub oidc: OidcSettings,
     pub enforcement: EnforcementSettings,
+    pub trilio: TrilioSettings,
     /// Where people reach the dashboard. `holdfast serve` records it, for links.
     #[serde(rename = "publicURL", skip_serializing_if = "Option::is_none")]
     pub public_url: Option<String>,
@@ -50,6 +51,7 @@ impl Default for ConfigSpec {
             snapshots: SnapshotSettings::default(),
             oidc: OidcSettings::default(),
             enforcement: EnforcementSettings::default(),
+            trilio: TrilioSettings::default(),
             public_url: None,
         }
     }

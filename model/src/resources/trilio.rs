@@ -9,6 +9,7 @@ use kube::{CustomResource, KubeSchema};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use strum::{Display, VariantNames};
 
 use super::{ConditionStatus, is_default};
 
@@ -33,7 +34,7 @@ impl JsonSchema for FreeForm {
 #[kube(status = "TrilioStatus", derive = "PartialEq", doc = "One installation of Trilio backup.")]
 #[kube(printcolumn(name = "TrilioVault-Version", type_ = "string", json_path = ".status.releaseVersion"))]
 #[kube(printcolumn(name = "Scope", type_ = "string", json_path = ".spec.applicationScope"))]
-#[kube(printcolumn(name = "Status", type_ = "string", json_path = ".status.conditions[-1:].type"))]
+#[kube(printcolumn(name = "Status", type_ = "string", json_path = ".status.status"))]
 #[serde(rename_all = "camelCase")]
 pub struct TrilioSpec {
     /// The chart's version.
@@ -85,7 +86,17 @@ pub struct TrilioSpec {
 }
 
 /// Amounts by resource name, written as `1`, `"2"` or `1500m`.
-pub type Quantities = BTreeMap<String, IntOrString>;
+pub type Quantities = BTreeMap<String, Amount>;
+
+// `IntOrString` itself has 32 bits, too few for memory in bytes.
+/// A quantity, such as `500m`, `2` or `4Gi`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a quantity such as 500m, 2 or 4Gi")]
+#[schemars(with = "IntOrString")]
+pub enum Amount {
+    Whole(i64),
+    Text(String),
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct JobResources {
@@ -93,15 +104,17 @@ pub struct JobResources {
     pub requests: Quantities,
     #[serde(default, skip_serializing_if = "is_default")]
     pub limits: Quantities,
+    #[serde(flatten)]
+    pub later_fields: FreeForm,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, VariantNames)]
 pub enum TrilioScope {
     Cluster,
     Namespaced,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, VariantNames)]
 pub enum LogLevel {
     Panic,
     Fatal,
@@ -173,6 +186,9 @@ pub struct TrilioStatus {
     pub release_version: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub helm_revision: Option<i64>,
+    /// The conditions in a word.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -189,7 +205,7 @@ pub struct TrilioCondition {
     pub last_transition_time: Option<Timestamp>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
 pub enum TrilioStage {
     Initialized,
     Deployed,
@@ -198,7 +214,7 @@ pub enum TrilioStage {
     Irreconcilable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
 pub enum TrilioReason {
     InstallSuccessful,
     UpdateSuccessful,
@@ -215,4 +231,24 @@ pub struct DeployedRelease {
     pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub manifest: Option<String>,
+}
+
+/// How Holdfast installs Trilio.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct TrilioSettings {
+    /// A folder, an archive, a repository's URL or an `oci://` reference. Without it, `--trilio-chart` counts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub chart: String,
+    /// Whoever may write a TrilioVaultManager in one of these has the chart installed with Holdfast's rights.
+    pub namespaces: Vec<String>,
+    /// How long an install or an upgrade may take to become ready, and an uninstall to finish.
+    #[schemars(range(min = 1, max = 7200))]
+    pub timeout_seconds: i32,
+}
+
+impl Default for TrilioSettings {
+    fn default() -> Self {
+        Self { chart: String::new(), namespaces: vec!["trilio-system".to_owned()], timeout_seconds: 600 }
+    }
 }

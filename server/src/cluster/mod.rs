@@ -1,6 +1,7 @@
 //! Reaching the API server.
 
 mod client;
+mod helm_record;
 mod install;
 mod raw;
 mod secrets;
@@ -8,6 +9,7 @@ mod watch;
 
 use std::{error::Error as _, time::Duration};
 
+pub use helm_record::HelmRecord;
 pub use install::install;
 use kube::{Client, Config};
 pub use raw::{Name, Raw};

@@ -5,12 +5,10 @@
 
 use std::{
     collections::{BTreeSet, HashSet},
-    io::Read,
     sync::Arc,
     time::Duration,
 };
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use holdfast_model::discovery::{Claim, Index, Overrides, ReleaseTool, Signal, api_resource};
 use k8s_openapi::api::core::v1::Secret;
 use kube::{
@@ -19,11 +17,13 @@ use kube::{
 };
 use serde_json::Value;
 
-use crate::{Holdfast, Result, cluster::answer};
+use crate::{
+    Holdfast, Result,
+    cluster::{HelmRecord, answer},
+};
 
 /// A release can grow into a namespace that it was refused.
 const RECHECK: Duration = Duration::from_secs(30);
-const MAX_RECORD_BYTES: u64 = 32 << 20;
 
 /// A release, and a namespace other than its own that claims to be part of it.
 type Reach = (Claim, Arc<str>);
@@ -134,16 +134,9 @@ async fn helm_namespaces(client: &Client, namespace: &str, release: &str) -> Res
     else {
         return Ok(None);
     };
-    let manifest = helm_manifest(&answer(api.get(&latest.name_any())).await?).unwrap_or_default();
+    let manifest = HelmRecord::read(&answer(api.get(&latest.name_any())).await?).unwrap_or_default().manifest;
     // Charts indent `metadata.namespace` by two or four. Any other namespace at that depth is the release owner's word too.
     let named =
         manifest.lines().filter_map(|line| line.strip_prefix("  namespace:").or(line.strip_prefix("    namespace:")));
     Ok(Some(named.map(|name| name.trim().trim_matches(['"', '\'']).to_owned()).collect()))
-}
-
-/// Helm stores a release as JSON, gzipped, in base64.
-fn helm_manifest(secret: &Secret) -> Option<String> {
-    let gzipped = BASE64_STANDARD.decode(&secret.data.as_ref()?.get("release")?.0).ok()?;
-    let json = std::io::BufReader::new(flate2::read::GzDecoder::new(&gzipped[..]).take(MAX_RECORD_BYTES));
-    serde_json::from_reader::<_, Value>(json).ok()?["manifest"].as_str().map(String::from)
 }

@@ -47,6 +47,14 @@ fn version(metadata: &ObjectMeta) -> u64 {
     metadata.resource_version.as_deref().and_then(|version| version.parse().ok()).unwrap_or(0)
 }
 
+fn key<K: Own>(namespace: &str, name: &str) -> String {
+    if K::IS_FOREIGN && !namespace.is_empty() { format!("{namespace}/{name}") } else { name.to_owned() }
+}
+
+pub fn key_of<K: Own>(metadata: &ObjectMeta) -> String {
+    key::<K>(metadata.namespace.as_deref().unwrap_or_default(), metadata.name.as_deref().unwrap_or_default())
+}
+
 impl<K> Slot<K> {
     fn readable(&self) -> Option<Arc<K>> {
         match &self.content {
@@ -79,19 +87,20 @@ impl<K: Own> Cache<K> {
     }
 
     pub fn mark_deleted(&self, object: &K) {
+        let name = key_of::<K>(object.meta());
         if let Some(slot) = self
             .slots
             .write()
-            .get_mut(&object.name_any())
+            .get_mut(&name)
             .filter(|slot| slot.readable().is_some_and(|own| own.uid() == object.uid()))
         {
             slot.content = Content::Deleted { uid: object.uid() };
         }
-        self.changes.send(object.name_any());
+        self.changes.send(name);
     }
 
     fn store(&self, metadata: &ObjectMeta, content: Content<K>) {
-        let (name, version) = (metadata.name.clone().unwrap_or_default(), version(metadata));
+        let (name, version) = (key_of::<K>(metadata), version(metadata));
         let mut slots = self.slots.write();
         let outdated = slots.get(&name).is_some_and(|slot| {
             slot.version >= version || matches!(&slot.content, Content::Deleted { uid } if *uid == metadata.uid)
@@ -110,7 +119,7 @@ impl<K: Own> Sink for Cache<K> {
             Ok(parsed) => drop(self.insert(parsed)),
             Err(error) => {
                 // The last readable version stands.
-                if self.get(&name.1).is_none() {
+                if self.get(&key::<K>(&name.0, &name.1)).is_none() {
                     self.store(object.identity(), Content::Malformed);
                 }
                 return Err(error);
@@ -120,16 +129,21 @@ impl<K: Own> Sink for Cache<K> {
     }
 
     fn delete(&self, object: Raw) {
-        let (_, name) = object.name();
+        let (name, version) = (key_of::<K>(object.identity()), version(object.identity()));
         let mut slots = self.slots.write();
-        if slots.get(&*name).is_some_and(|slot| slot.version <= version(object.identity())) {
-            slots.remove(&*name);
-            self.changes.send(name.to_string());
+        if slots.get(&name).is_some_and(|slot| slot.version <= version) {
+            slots.remove(&name);
+            // The answer to the write that removed its finalizer can arrive after this.
+            if K::IS_FOREIGN {
+                let content = Content::Deleted { uid: object.identity().uid.clone() };
+                slots.insert(name.clone(), Slot { version, stored_at: Instant::now(), content });
+            }
+            self.changes.send(name);
         }
     }
 
     fn listed(&self, present: &HashSet<Name>, started: Instant) {
-        let present: HashSet<&str> = present.iter().map(|(_, name)| &**name).collect();
+        let present: HashSet<String> = present.iter().map(|(namespace, name)| key::<K>(namespace, name)).collect();
         let mut slots = self.slots.write();
         for (name, _) in slots.extract_if(|name, slot| slot.stored_at < started && !present.contains(name.as_str())) {
             self.changes.send(name);

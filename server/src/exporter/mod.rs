@@ -1,6 +1,7 @@
 //! The only writer of Holdfast's resources. Nothing outside this module holds an API handle for them.
 
 mod cache;
+mod foreign;
 mod merge_patch;
 mod store;
 
@@ -10,25 +11,21 @@ use holdfast_model::{
     access::Actor,
     names::FIELD_MANAGER,
     resources::{
-        ApplicationAsResource, Category, GlobalConfig, Group, ProtectionPlan, Role, User, UserPasskey, UserSession,
+        ApplicationAsResource, Category, GlobalConfig, Group, Operator, ProtectionPlan, Role, TrilioVaultManager, User,
+        UserPasskey, UserSession,
     },
 };
-use kube::{Client, Resource, ResourceExt, core::NamespaceResourceScope};
+use kube::{Api, Client, Resource, ResourceExt};
 use serde::{Serialize, de::DeserializeOwned};
 pub use store::Store;
 
-/// One of Holdfast's own kinds.
+/// A kind that Holdfast writes.
 pub trait Own:
-    Resource<DynamicType = (), Scope = NamespaceResourceScope>
-    + Clone
-    + Debug
-    + PartialEq
-    + Serialize
-    + DeserializeOwned
-    + Send
-    + Sync
-    + 'static
+    Resource<DynamicType = ()> + Clone + Debug + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static
 {
+    /// Another project's kind lives anywhere, so its store names a namespaced one `namespace/name`.
+    const IS_FOREIGN: bool = false;
+
     /// Makes `spec.id` equal `metadata.name`.
     fn fill_id(&mut self) {}
 }
@@ -61,10 +58,12 @@ pub struct Exporter {
     pub categories: Arc<Store<Category>>,
     pub config: Arc<Store<GlobalConfig>>,
     pub groups: Arc<Store<Group>>,
+    pub operators: Arc<Store<Operator>>,
     pub passkeys: Arc<Store<UserPasskey>>,
     pub plans: Arc<Store<ProtectionPlan>>,
     pub roles: Arc<Store<Role>>,
     pub sessions: Arc<Store<UserSession>>,
+    pub trilios: Arc<Store<TrilioVaultManager>>,
     pub users: Arc<Store<User>>,
 }
 
@@ -75,10 +74,12 @@ impl Exporter {
             categories: Store::new(client, namespace),
             config: Store::new(client, namespace),
             groups: Store::new(client, namespace),
+            operators: Store::anywhere(client, |client, _| Api::all(client)),
             passkeys: Store::new(client, namespace),
             plans: Store::new(client, namespace),
             roles: Store::new(client, namespace),
             sessions: Store::new(client, namespace),
+            trilios: Store::anywhere(client, Api::namespaced),
             users: Store::new(client, namespace),
         }
     }

@@ -8,13 +8,17 @@ use std::{
 
 use holdfast_model::{FieldError, names::FIELD_MANAGER};
 use kube::{
-    Api, Client, ResourceExt,
+    Api, Client, Resource, ResourceExt,
     api::{DeleteParams, Patch, PatchParams, PostParams},
-    core::ApiResource,
+    core::{ApiResource, NamespaceResourceScope},
 };
 use tokio::sync::{Mutex, MutexGuard, watch};
 
-use super::{Own, cache::Cache, merge_patch};
+use super::{
+    Own,
+    cache::{Cache, key_of},
+    merge_patch,
+};
 use crate::{
     Error, Result, StartError,
     cluster::{Source, WatchState, Watcher, answer},
@@ -27,26 +31,53 @@ const MAX_ATTEMPTS: u64 = 50;
 /// Reads come from memory and include the caller's own writes. Writes to one resource take turns, start again
 /// from the latest version on a conflict, and are left out when they would change nothing.
 pub struct Store<K: Own> {
-    api: Api<K>,
-    namespace: String,
+    client: Client,
+    api_in: fn(Client, &str) -> Api<K>,
+    /// Holdfast's own, or none for a foreign kind.
+    namespace: Option<String>,
     cache: Arc<Cache<K>>,
     locks: [Mutex<()>; LOCK_STRIPES],
     hasher: RandomState,
 }
 
 impl<K: Own> Store<K> {
-    pub fn new(client: &Client, namespace: &str) -> Arc<Self> {
+    pub fn new(client: &Client, namespace: &str) -> Arc<Self>
+    where
+        K: Resource<Scope = NamespaceResourceScope>,
+    {
+        Self::within(client, Some(namespace), Api::namespaced)
+    }
+
+    pub(super) fn anywhere(client: &Client, api_in: fn(Client, &str) -> Api<K>) -> Arc<Self> {
+        Self::within(client, None, api_in)
+    }
+
+    fn within(client: &Client, namespace: Option<&str>, api_in: fn(Client, &str) -> Api<K>) -> Arc<Self> {
         Arc::new(Self {
-            api: Api::namespaced(client.clone(), namespace),
-            namespace: namespace.to_owned(),
+            client: client.clone(),
+            api_in,
+            namespace: namespace.map(str::to_owned),
             cache: Arc::default(),
             locks: std::array::from_fn(|_| Mutex::default()),
             hasher: RandomState::new(),
         })
     }
 
+    /// The API for a resource, and its name there.
+    pub(super) fn locate<'a>(&self, key: &'a str) -> (Api<K>, &'a str) {
+        let (namespace, name) = match &self.namespace {
+            Some(own) => (own.as_str(), key),
+            None => key.split_once('/').unwrap_or(("", key)),
+        };
+        ((self.api_in)(self.client.clone(), namespace), name)
+    }
+
     pub(crate) fn watch(&self, watcher: &Watcher) -> (impl Future<Output = ()> + use<K>, watch::Receiver<WatchState>) {
-        let source = Source { namespace: Some(self.namespace.clone()), ..ApiResource::erase::<K>(&()).into() };
+        let source = Source {
+            namespace: self.namespace.clone(),
+            optional: K::IS_FOREIGN,
+            ..ApiResource::erase::<K>(&()).into()
+        };
         watcher.watch(source, self.cache.clone())
     }
 
@@ -88,7 +119,8 @@ impl<K: Own> Store<K> {
     pub async fn create(&self, mut object: K) -> Result<Arc<K>> {
         object.fill_id();
         let params = PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run: false };
-        Ok(self.cache.insert(answer(self.api.create(&params, &object)).await.map_err(name_the_field)?))
+        let (api, _) = self.locate(&key_of::<K>(object.meta()));
+        Ok(self.cache.insert(answer(api.create(&params, &object)).await.map_err(name_the_field)?))
     }
 
     /// `change` may run several times, each time on the latest version. What it does to the status is not saved.
@@ -106,14 +138,16 @@ impl<K: Own> Store<K> {
 
     /// Like `update`, but a missing resource is created by changing `blank`.
     pub async fn upsert(&self, blank: K, mut change: impl FnMut(&mut K) -> Result<()> + Send) -> Result<Arc<K>> {
-        self.write(&blank.name_any(), Part::Main, Some(&blank), &mut change).await
+        self.write(&key_of::<K>(blank.meta()), Part::Main, Some(&blank), &mut change).await
     }
 
     pub async fn delete(&self, name: &str) -> Result<()> {
         let _turn = self.turn(name).await;
         let known = self.get(name);
-        match answer(self.api.delete(name, &DeleteParams::default())).await {
+        let (api, name) = self.locate(name);
+        match answer(api.delete(name, &DeleteParams::default())).await.map(|answer| answer.left()) {
             Err(error) if error.api_code() != Some(404) => return Err(error),
+            Ok(Some(held)) if K::IS_FOREIGN && !held.finalizers().is_empty() => drop(self.cache.insert(held)),
             _ => known.iter().for_each(|known| self.cache.mark_deleted(known)),
         }
         Ok(())
@@ -123,12 +157,19 @@ impl<K: Own> Store<K> {
         self.locks[self.hasher.hash_one(name) as usize % LOCK_STRIPES].lock().await
     }
 
-    async fn write(&self, name: &str, part: Part, blank: Option<&K>, change: &mut Change<'_, K>) -> Result<Arc<K>> {
+    pub(super) async fn write(
+        &self,
+        name: &str,
+        part: Part,
+        blank: Option<&K>,
+        change: &mut Change<'_, K>,
+    ) -> Result<Arc<K>> {
         let _turn = self.turn(name).await;
         let mut current = self.get(name);
         for attempt in 0.. {
             if attempt > 0 || (current.is_none() && blank.is_none()) {
-                current = answer(self.api.get_opt(name)).await?.map(|fresh| self.cache.insert(fresh));
+                let (api, name) = self.locate(name);
+                current = answer(api.get_opt(name)).await?.map(|fresh| self.cache.insert(fresh));
             }
             let mut wanted = current.as_deref().or(blank).ok_or_else(|| Error::not_found(K::kind(&()), name))?.clone();
             change(&mut wanted)?;
@@ -154,16 +195,20 @@ impl<K: Own> Store<K> {
         if wanted == **current {
             return Ok(current.clone());
         }
+        if part == Part::Whole {
+            return Ok(self.cache.insert(self.replace_intact(wanted).await.map_err(name_the_field)?));
+        }
         let Some(mut patch) = merge_patch::between(&serde_json::to_value(current)?, &serde_json::to_value(&wanted)?)
         else {
             return Ok(current.clone());
         };
         patch["metadata"]["resourceVersion"] = current.resource_version().into();
-        let (name, patch) = (current.name_any(), Patch::Merge(patch));
+        let (key, patch) = (key_of::<K>(current.meta()), Patch::Merge(patch));
+        let (api, name) = self.locate(&key);
         let params = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
         let stored = match part {
-            Part::Main => answer(self.api.patch(&name, &params, &patch)).await,
-            Part::Status => answer(self.api.patch_status(&name, &params, &patch)).await,
+            Part::Main | Part::Whole => answer(api.patch(name, &params, &patch)).await,
+            Part::Status => answer(api.patch_status(name, &params, &patch)).await,
         };
         Ok(self.cache.insert(stored.map_err(name_the_field)?))
     }
@@ -185,13 +230,15 @@ impl<K: Own> Store<K> {
 type Change<'a, K> = dyn FnMut(&mut K) -> Result<()> + Send + 'a;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+pub(super) enum Part {
     Main,
     Status,
+    /// As `Main`, but not by a merge patch, which cannot carry a null.
+    Whole,
 }
 
 /// Turns a refusal by the CRD's schema into an error at the field.
-fn name_the_field(error: Error) -> Error {
+pub(super) fn name_the_field(error: Error) -> Error {
     let Error::Cluster(kube::Error::Api(status)) = &error else { return error };
     match status.details.iter().flat_map(|details| &details.causes).find(|_| status.is_invalid()) {
         Some(cause) => FieldError::new(cause.field.trim_start_matches("spec."), &cause.message).into(),

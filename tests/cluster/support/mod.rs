@@ -1,21 +1,25 @@
 //! Each test gets a Holdfast and a namespace of its own.
 
+mod charts;
 mod clients;
 mod history;
 mod plans;
 mod projects;
+mod trilio;
 
 use std::{
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
+pub use charts::*;
 pub use clients::*;
 pub use history::*;
 use holdfast_sandbox::{Cluster, Holdfast, Kubectl};
 use kube::Client;
 pub use plans::*;
 use serde_json::{Value, json};
+pub use trilio::*;
 
 pub const ALICE: &str = "alice@example.com";
 pub const BOB: &str = "bob@example.com";
@@ -85,7 +89,10 @@ impl World {
     }
 
     pub async fn stopped(stem: &str) -> Self {
-        let cluster = Cluster::from_env().unwrap();
+        Self::stopped_on(Cluster::from_env().unwrap(), stem).await
+    }
+
+    pub async fn stopped_on(cluster: Cluster, stem: &str) -> Self {
         let (client, namespace) = (cluster.client().await.unwrap(), unique(stem));
         let home = format!("hf-{namespace}");
         let holdfast = Holdfast::new(binary(), &cluster.kubeconfig("admin"), &home).unwrap();

@@ -75,7 +75,7 @@ fn differences(objects: Vec<ObjectComparison>, Sides { from, to }: Sides) -> Any
     view! { <ul class="objects">{objects.into_iter().map(object).collect_view()}</ul> }.into_any()
 }
 
-fn row(LinePair { before, after, differs }: LinePair) -> AnyView {
+pub fn row(LinePair { before, after, differs }: LinePair) -> AnyView {
     let (before, after) = match differs {
         true => (
             before.map(|line| view! { <del>{line}</del> }).into_any(),

@@ -11,6 +11,7 @@ mod snapshots;
 mod timeline;
 
 use axum::{Router, routing::get};
+pub use compare::row as diff_row;
 use holdfast_server::Holdfast;
 
 pub fn routes() -> Router<Holdfast> {

@@ -2,10 +2,12 @@
 
 mod applications;
 mod history;
+mod operators;
 mod plan_actions;
 mod plans;
 mod rollbacks;
 mod system;
+mod trilio;
 mod violations;
 
 use holdfast_model::{FieldError, plans::CALENDAR};
@@ -24,6 +26,8 @@ pub fn routes() -> Routes {
         .and(plans::routes())
         .and(plan_actions::routes())
         .and(violations::routes())
+        .and(trilio::routes())
+        .and(operators::routes())
         .and(system::routes())
 }
 

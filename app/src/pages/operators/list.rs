@@ -1,0 +1,108 @@
+use axum::response::Response;
+use holdfast_model::{
+    access::Action,
+    operators::{KeptBy, OperatorMode, OperatorSummary},
+};
+use holdfast_server::Topic;
+use leptos::{prelude::*, server_fn::ServerFn};
+
+use super::operator_path;
+use crate::{
+    components::*,
+    protocol::{Done, Refusal},
+    shell::{Screen, Section},
+    text::{capitalized, number},
+    web::{Paged, Visit, actions::signed_in},
+};
+
+#[server(prefix = "/actions", endpoint = "operators/crd")]
+pub async fn install_operator_crd() -> Result<Done, Refusal> {
+    let (holdfast, caller) = signed_in().await?;
+    holdfast.install_operator_crd(&caller).await?;
+    Ok(Done::saying("CRD installed"))
+}
+
+pub async fn page(visit: Visit) -> Response {
+    visit.show(Some(Section::Operators), &[Topic::Operators], || {
+        let (mode, search) = (visit.holdfast.operator_mode(&visit.caller)?, visit.location.get("q"));
+        let Paged { items, position } =
+            visit.paged(|paging| visit.holdfast.operators(&visit.caller, search, paging))?;
+        let content = match mode {
+            OperatorMode::Off => switched_off(visit.obstacle(Action::ManageOperators)),
+            _ if !items.is_empty() => {
+                let columns = vec![
+                    Column::new("Name"),
+                    Column::new("Health"),
+                    Column::wide("Components"),
+                    Column::wide("If deleted"),
+                ];
+                view! {
+                    <Table label="Operators" columns>
+                        {items.into_iter().map(row).collect_view()}
+                    </Table>
+                }
+                .into_any()
+            }
+            _ if search.is_empty() => {
+                let detail = "An Operator gathers the objects that carry the label operators.coreos.com/<its name>.";
+                view! { <Empty glyph=Glyph::Turning title="No Operators yet" detail /> }.into_any()
+            }
+            _ => view! { <NoMatch unfiltered="/operators" /> }.into_any(),
+        };
+        let summary = match mode {
+            OperatorMode::Olm => "OLM keeps these, and Holdfast only reads them",
+            _ => "Each operator’s components, and how they are doing",
+        };
+        let body = view! {
+            <PageHeader title="Operators" summary=summary.into_any() />
+            {(mode != OperatorMode::Off)
+                .then(|| {
+                    view! {
+                        <Filters>
+                            <SearchBox label="Search operators" />
+                        </Filters>
+                    }
+                })}
+            <div id="list" class="card">
+                {content}
+                <Pager position />
+            </div>
+        };
+        Ok(Screen::new("Operators", body))
+    })
+}
+
+fn switched_off(refusal: Option<String>) -> AnyView {
+    let detail = "OLM brings the Operator CRD. Without OLM, Holdfast can install it and keep the Operators itself.";
+    view! {
+        <Empty glyph=Glyph::Turning title="This cluster has no Operator CRD" detail>
+            <Form action=InstallOperatorCrd::PATH class="form justify-items-center">
+                <Button label="Install the CRD" refusal />
+            </Form>
+        </Empty>
+    }
+    .into_any()
+}
+
+fn row(OperatorSummary { name, health, component_count, kept_by, .. }: OperatorSummary) -> impl IntoView {
+    let fate = match kept_by {
+        KeptBy::Nothing => "Stays deleted",
+        KeptBy::LabelledComponents => "OLM brings it back",
+        KeptBy::TrilioInstance { .. } => "Its Trilio instance brings it back",
+    };
+    view! {
+        <tr id=format!("operator-{name}")>
+            <td>
+                <a class="name" href=operator_path(&name)>
+                    {name.clone()}
+                </a>
+                {health.reason.map(|reason| view! { <p class="hint line-clamp-2 max-w-lg">{capitalized(reason)}</p> })}
+            </td>
+            <td>
+                <Badge look=health.status.look() />
+            </td>
+            <td class="wide figure">{number(component_count)}</td>
+            <td class="wide text-muted">{fate}</td>
+        </tr>
+    }
+}

@@ -1,0 +1,112 @@
+//! Keeps credentials out of the status, the pages and the audit trail.
+
+use std::cell::RefCell;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::{Value, json};
+use serde_saphyr::DuplicateKeyPolicy;
+
+use super::{declared, yaml};
+use crate::{
+    discovery::Kind,
+    history::{MASK, conceal},
+    resources::TrilioVaultManager,
+};
+
+/// Far below etcd's limit, which the spec has to share.
+pub const MAX_SHOWN_MANIFEST_BYTES: usize = 256 << 10;
+/// Masking every `1` and `yes` would leave nothing to read.
+const SHORTEST_CREDENTIAL: usize = 6;
+
+/// Masks whatever looks like a credential in free-form values, and returns it.
+fn mask_values(values: &mut Value) -> Vec<String> {
+    let (found, mut as_data) = (RefCell::new(Vec::new()), json!({ "data": values.take() }));
+    conceal(Kind::ConfigMap, &mut as_data, &|name, text| {
+        // In chart values, a bare `key` is that of a toleration or a selector.
+        if name == "key" && text.len() < 64 {
+            return text.to_owned();
+        }
+        found.borrow_mut().push(text.to_owned());
+        MASK.to_owned()
+    });
+    *values = as_data["data"].take();
+    found.into_inner()
+}
+
+/// What was declared, for those who may not edit it.
+pub fn masked_instance(instance: &TrilioVaultManager) -> Value {
+    let mut manifest = json!(declared(instance));
+    mask_values(&mut manifest["spec"]);
+    manifest
+}
+
+/// The credentials among a release's values, to be masked wherever the chart or Helm repeats them.
+pub struct Credentials(Vec<String>);
+
+impl Credentials {
+    pub fn among(values: &Value) -> Self {
+        let found = mask_values(&mut values.clone()).into_iter().filter(|text| text.len() >= SHORTEST_CREDENTIAL);
+        let mut forms: Vec<String> = found.flat_map(|text| [BASE64_STANDARD.encode(&text), text]).collect();
+        forms.sort_by_key(|text| std::cmp::Reverse(text.len()));
+        Self(forms)
+    }
+
+    /// The API server quotes a whole object when it refuses a patch, and that may be a Secret.
+    pub fn scrub_message(&self, message: &str) -> String {
+        match regex_lite::Regex::new(r#""(?:\{|map\[)(?:[^"\\]|\\.)*""#) {
+            Ok(quoted_object) => self.scrub(&quoted_object.replace_all(message, MASK)),
+            Err(_) => MASK.to_owned(),
+        }
+    }
+
+    fn scrub(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, credential| text.replace(credential, MASK))
+    }
+
+    fn scrub_tree(&self, tree: &mut Value) {
+        match tree {
+            Value::String(text) => *text = self.scrub(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub_tree(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.scrub_tree(field)),
+            _ => {}
+        }
+    }
+}
+
+/// The objects in a manifest that Helm rendered. A document that cannot be read is left out, so it cannot leak.
+pub fn rendered_objects(manifest: &str) -> impl Iterator<Item = Value> {
+    let documents = manifest.split("\n---\n");
+    let documents = documents.flat_map(|text| yaml::documents(text, DuplicateKeyPolicy::LastWins).unwrap_or_default());
+    let unlisted = |document: Value| match document["kind"].as_str().is_some_and(|kind| kind.ends_with("List")) {
+        true => document["items"].as_array().cloned().unwrap_or(vec![document]),
+        false => vec![document],
+    };
+    documents.flat_map(unlisted).filter(|object| object["kind"].is_string() && object["metadata"].is_object())
+}
+
+/// As YAML, with Secret values and credentials masked. Objects that do not fit are counted at the end.
+pub fn shown_manifest(objects: impl IntoIterator<Item = Value>, credentials: &Credentials) -> String {
+    let (mut shown, mut left_out) = (String::new(), 0);
+    for mut object in objects {
+        let is_secret = object["kind"] == "Secret";
+        for field in ["data", "stringData"].into_iter().filter(|_| is_secret) {
+            match object.get_mut(field) {
+                Some(Value::Object(entries)) => entries.values_mut().for_each(|value| *value = MASK.into()),
+                Some(other) => *other = MASK.into(),
+                None => {}
+            }
+        }
+        conceal(if is_secret { Kind::Secret } else { Kind::ConfigMap }, &mut object, &|_, _| MASK.to_owned());
+        credentials.scrub_tree(&mut object);
+        let document = format!("---\n{}", yaml::write(&object));
+        if shown.len() + document.len() <= MAX_SHOWN_MANIFEST_BYTES {
+            shown += &document;
+        } else {
+            left_out += 1;
+        }
+    }
+    if left_out > 0 {
+        shown += &format!("# Objects left out for their size: {left_out}. `helm get manifest` shows them all.\n");
+    }
+    shown
+}

@@ -1,0 +1,86 @@
+//! The objects of a release. A deleted one is made again from Helm's record, which needs no chart and no new revision.
+
+use std::collections::{HashMap, HashSet};
+
+use holdfast_model::names::FIELD_MANAGER;
+use kube::{
+    Api, Client, ResourceExt,
+    api::{DynamicObject, Patch, PatchParams},
+    core::GroupVersionKind,
+    discovery::{Scope, pinned_kind},
+};
+use serde_json::{Value, json};
+
+use super::{helm::Target, lookout::Place};
+use crate::{Error, Result, cluster::answer};
+
+/// Helm puts it on every object of a release.
+pub const HELM_LABEL: (&str, &str) = ("app.kubernetes.io/managed-by", "Helm");
+const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+/// Making one of these again would run it again.
+const RUN_ONCE: [&str; 2] = ["Job", "Pod"];
+
+pub struct Upkeep<'a> {
+    pub client: &'a Client,
+    pub target: &'a Target,
+    /// The label that makes each object a component of the instance's Operator.
+    pub operator_label: Option<String>,
+}
+
+impl Upkeep<'_> {
+    /// Returns where the objects are. One that fails does not hold up the others.
+    pub async fn restore(&self, objects: Vec<Value>) -> (HashSet<Place>, Result<()>) {
+        let (mut kinds, mut places, mut outcome) = (HashMap::new(), HashSet::new(), Ok(()));
+        for object in objects.into_iter().filter_map(|object| serde_json::from_value::<DynamicObject>(object).ok()) {
+            let kind = object.types.as_ref().and_then(|types| GroupVersionKind::try_from(types).ok());
+            let Some(kind) = kind.filter(|kind| !RUN_ONCE.contains(&kind.kind.as_str())) else { continue };
+            let what = format!("{} {}", kind.kind, object.name_any());
+            let restoring = async {
+                if !kinds.contains_key(&kind) {
+                    kinds.insert(kind.clone(), answer(pinned_kind(self.client, &kind)).await?);
+                }
+                let (resource, capabilities) = &kinds[&kind];
+                let own = object.namespace().filter(|namespace| !namespace.is_empty());
+                let namespace = own.unwrap_or_else(|| self.target.namespace.clone());
+                let place = (resource.clone(), (capabilities.scope == Scope::Namespaced).then_some(namespace));
+                places.insert(place.clone());
+                self.keep(place, object).await
+            };
+            if let Err(cause) = restoring.await {
+                outcome = outcome.and(Err(Error::Refused(format!("{what} cannot be restored: {cause}"))));
+            }
+        }
+        (places, outcome)
+    }
+
+    async fn keep(&self, (resource, namespace): Place, mut object: DynamicObject) -> Result<()> {
+        let api: Api<DynamicObject> = match &namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &resource),
+            None => Api::all_with(self.client.clone(), &resource),
+        };
+        let name = object.name_any();
+        let labels = match answer(api.get_metadata_opt(&name)).await? {
+            Some(live) => live.labels().clone(),
+            None => {
+                object.metadata.namespace = namespace;
+                object.labels_mut().insert(HELM_LABEL.0.to_owned(), HELM_LABEL.1.to_owned());
+                let marks = [(RELEASE_NAME, &self.target.name), (RELEASE_NAMESPACE, &self.target.namespace)];
+                object.annotations_mut().extend(marks.map(|(key, value)| (key.to_owned(), value.clone())));
+                // Under Helm's name, so that its next upgrade may change and remove these fields.
+                let restored = answer(api.patch(&name, &PatchParams::apply("helm"), &Patch::Apply(&object))).await?;
+                tracing::info!(release = self.target.name, kind = resource.kind, name, "restored a deleted component");
+                restored.labels().clone()
+            }
+        };
+        if let Some(label) = self.operator_label.as_ref().filter(|label| !labels.contains_key(*label)) {
+            let params = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
+            let patch = Patch::Merge(json!({ "metadata": { "labels": { label: "" } } }));
+            // Such as a freeze's refusal. The release is no worse for it.
+            if let Err(error) = answer(api.patch_metadata(&name, &params, &patch)).await {
+                tracing::warn!(kind = resource.kind, name, %error, "could not label a component for its Operator");
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! Reads what the preflight judges. Nothing here changes the cluster.
+
+use futures::future::try_join_all;
+use holdfast_model::{
+    access::{Action, Caller},
+    discovery::api_resource,
+    trilio::{ClusterSurvey, DriverClass, Finding, PreflightCheck},
+};
+use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
+use kube::{
+    Api, Client, ResourceExt,
+    api::{DynamicObject, ListParams, PostParams},
+    core::ApiResource,
+};
+
+use crate::{Holdfast, Result, cluster::answer};
+
+const SNAPSHOTS: &str = "snapshot.storage.k8s.io";
+const RBAC: &str = "rbac.authorization.k8s.io";
+/// A verb, a group and a resource.
+type Right = (&'static str, &'static str, &'static str);
+const TO_WRITE_THE_RESOURCE: [Right; 2] =
+    [("create", "", "namespaces"), ("create", "triliovault.trilio.io", "triliovaultmanagers")];
+/// What a backup product's chart can be expected to hold.
+const TO_INSTALL_THE_CHART: [Right; 8] = [
+    ("create", "apiextensions.k8s.io", "customresourcedefinitions"),
+    ("create", "admissionregistration.k8s.io", "validatingwebhookconfigurations"),
+    ("create", RBAC, "clusterroles"),
+    ("escalate", RBAC, "clusterroles"),
+    ("create", RBAC, "clusterrolebindings"),
+    ("create", "apps", "deployments"),
+    ("create", "", "services"),
+    ("create", "", "secrets"),
+];
+
+impl Holdfast {
+    pub async fn trilio_preflight(&self, caller: &Caller) -> Result<Vec<PreflightCheck>> {
+        caller.require(Action::ManageTrilio)?;
+        let (survey, installer) = tokio::join!(self.survey(), self.installer_checks());
+        Ok(installer.into_iter().chain(survey.checks()).collect())
+    }
+
+    async fn installer_checks(&self) -> Vec<PreflightCheck> {
+        let check = PreflightCheck::needed_to_install;
+        let operator = self.trilios_operator();
+        let for_chart = if operator.is_some() { &[][..] } else { &TO_INSTALL_THE_CHART };
+        let rights = check(
+            "Holdfast's rights",
+            rights(&self.client, TO_WRITE_THE_RESOURCE.iter().chain(for_chart)).await,
+            "Bind Holdfast's account to a ClusterRole that has them, such as cluster-admin.",
+        );
+        if let Some(deployment) = operator {
+            let finding = Ok(format!("{deployment} installs the chart, and Holdfast only writes the resource"));
+            return vec![check("Trilio's operator", finding, ""), rights];
+        }
+        let helm = self.helm().await.map_err(|error| error.to_string());
+        let chart = async {
+            let source = self
+                .trilio_chart_source()
+                .map_err(|error| error.field_error().map(|error| error.message.clone()).unwrap_or_default())?;
+            let helm = helm.as_ref().map_err(|_| "it cannot be read without Helm")?;
+            let chart = helm.fetch(&source, None).await.map_err(|error| error.to_string())?;
+            Ok(format!("version {} is at {}", chart.version, self.trilio_chart().unwrap_or_default()))
+        };
+        let chart = chart.await;
+        vec![
+            check(
+                "Helm",
+                helm.map(|helm| format!("version {}", helm.version.trim_start_matches('v'))),
+                "Put Helm 3.13 or newer on Holdfast's PATH.",
+            ),
+            check(
+                "Trilio's chart",
+                chart,
+                "Name a folder, an archive, a repository or an OCI reference that Holdfast can reach.",
+            ),
+            rights,
+        ]
+    }
+
+    async fn survey(&self) -> ClusterSurvey {
+        let snapshot_kinds = async {
+            let served = answer(self.client.list_api_group_resources(&format!("{SNAPSHOTS}/v1"))).await?;
+            Ok(served.resources.into_iter().map(|resource| resource.kind).collect())
+        };
+        let storage = api_resource("storage.k8s.io", "v1", "StorageClass", "storageclasses");
+        let snapshots = api_resource(SNAPSHOTS, "v1", "VolumeSnapshotClass", "volumesnapshotclasses");
+        let (kinds, storage, snapshots) = tokio::join!(
+            snapshot_kinds,
+            classes(&self.client, storage, "provisioner"),
+            classes(&self.client, snapshots, "driver")
+        );
+        ClusterSurvey {
+            version: self.config().spec.cluster.version.clone(),
+            snapshot_kinds: or_none(kinds),
+            storage_classes: or_none(storage),
+            snapshot_classes: or_none(snapshots),
+        }
+    }
+}
+
+/// Of a kind that is not served there are none.
+fn or_none<T>(listed: Result<Vec<T>>) -> Result<Vec<T>, String> {
+    listed.or_else(|error| if error.api_code() == Some(404) { Ok(Vec::new()) } else { Err(error.to_string()) })
+}
+
+async fn classes(client: &Client, resource: ApiResource, driver: &str) -> Result<Vec<DriverClass>> {
+    let listed = answer(Api::<DynamicObject>::all_with(client.clone(), &resource).list(&ListParams::default())).await?;
+    let class = |class: &DynamicObject| {
+        Some(DriverClass { name: class.name_any(), driver: class.data[driver].as_str()?.to_owned() })
+    };
+    Ok(listed.iter().filter_map(class).collect())
+}
+
+/// The API server answers such a review without storing it.
+async fn rights(client: &Client, needed: impl Iterator<Item = &Right>) -> Finding {
+    let api = Api::<SelfSubjectAccessReview>::all(client.clone());
+    let lacking = async |(verb, group, resource): Right| -> Result<Option<String>> {
+        let (verb_name, group, resource_name) =
+            (Some(verb.to_owned()), Some(group.to_owned()), Some(resource.to_owned()));
+        let resource_attributes =
+            Some(ResourceAttributes { verb: verb_name, group, resource: resource_name, ..Default::default() });
+        let review = SelfSubjectAccessReview {
+            spec: SelfSubjectAccessReviewSpec { resource_attributes, ..Default::default() },
+            ..Default::default()
+        };
+        let is_allowed =
+            answer(api.create(&PostParams::default(), &review)).await?.status.is_some_and(|status| status.allowed);
+        Ok((!is_allowed).then(|| format!("{verb} {resource}")))
+    };
+    let asked: Vec<_> = needed.map(|right| lacking(*right)).collect();
+    let lacking: Vec<String> =
+        try_join_all(asked).await.map_err(|error| error.to_string())?.into_iter().flatten().collect();
+    if lacking.is_empty() {
+        Ok("it may create what an install needs".to_owned())
+    } else {
+        Err(format!("it may not {}", lacking.join(", ")))
+    }
+}

@@ -1,0 +1,49 @@
+//! The finalizer. It is removed in the end even if the release cannot be, so nothing stays Terminating.
+
+use std::time::Duration;
+
+use holdfast_model::{
+    resources::{TrilioReason, TrilioVaultManager},
+    trilio::{Credentials, Progress, chart_values, claimed_by},
+    views::NoticeKind,
+};
+use jiff::Timestamp;
+
+use super::{reconciler::RETRY, release::Release};
+use crate::{Holdfast, Result, now};
+
+const NOTICE_SHOWN: Duration = Duration::from_secs(3600);
+
+/// Returns when to try again.
+pub async fn uninstall(holdfast: &Holdfast, key: &str, instance: &TrilioVaultManager) -> Result<Option<Timestamp>> {
+    let Some(deleted) = claimed_by(instance).and(instance.metadata.deletion_timestamp.as_ref()) else {
+        return Ok(None);
+    };
+    let release = Release::of(holdfast, instance);
+    let deadline = deleted.0 + release.target.timeout;
+    let remove = async |with_hooks| -> Result<()> {
+        if release.history().await?.is_owned_by(&holdfast.options.namespace) {
+            holdfast.helm().await?.uninstall(&release.target, with_hooks).await?;
+        }
+        Ok(())
+    };
+    if let Err(error) = remove(true).await {
+        let cause = Credentials::among(&chart_values(&instance.spec).values).scrub_message(&error.to_string());
+        if now() < deadline {
+            let message = format!("the uninstall is tried until {deadline}: {cause}");
+            holdfast.report_on_trilio(key, &Progress::Failed(TrilioReason::UninstallError, message)).await?;
+            return Ok(Some(deadline.min(now() + RETRY)));
+        }
+        if remove(false).await.is_err() {
+            let (name, namespace) = (&release.target.name, &release.target.namespace);
+            let subject = format!("Uninstalling {key}");
+            let detail = format!("{cause}. The release is left; remove it with: helm uninstall {name} -n {namespace}");
+            holdfast.notices.raise(NoticeKind::Unavailable, &subject, detail);
+            holdfast.spawn(holdfast.with(|holdfast| async move {
+                tokio::time::sleep(NOTICE_SHOWN).await;
+                holdfast.notices.clear(&subject);
+            }));
+        }
+    }
+    holdfast.set_trilio_claim(key, false).await.map(|()| None)
+}
