@@ -218,18 +218,47 @@ spec:
               oidc:
                 default:
                   enabled: false
-                description: Sign-in with an OpenID provider.
+                  issuer: https://accounts.google.com
+                description: >-
+                  Sign-in with Google or another OpenID provider. Its client secret is
+                  `clientSecret` in the Secret `holdfast-oidc`.
                 properties:
+                  allowedDomains:
+                    description: People from these domains need no invitation.
+                    items:
+                      type: string
+                    type: array
+                  defaultRole:
+                    description: The ID of the role that they get.
+                    nullable: true
+                    type: string
                   enabled:
                     default: false
                     type: boolean
                   googleClientID:
+                    description: The client ID, whoever the provider is.
+                    type: string
+                  issuer:
+                    default: https://accounts.google.com
+                    description: Exactly as the provider spells it.
                     type: string
                 type: object
               publicURL:
                 description: Where people reach the dashboard. `holdfast serve` records it, for links.
                 nullable: true
                 type: string
+              sessions:
+                default:
+                  lifetimeHours: 24
+                properties:
+                  lifetimeHours:
+                    default: 24
+                    description: How long a new session lasts.
+                    format: int32
+                    maximum: 720.0
+                    minimum: 1.0
+                    type: integer
+                type: object
               snapshots:
                 default:
                   maxPerApp: 5

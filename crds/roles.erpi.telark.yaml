@@ -57,7 +57,9 @@ spec:
                 type: string
               priority:
                 default: 0
-                description: Orders roles in lists.
+                description: >-
+                  Orders roles in lists and explanations, highest first. It never beats a deny
+                  rule.
                 format: int32
                 type: integer
               protection:
@@ -139,6 +141,9 @@ spec:
                   - level
                   - scope
                   type: object
+                  x-kubernetes-validations:
+                  - message: only applications, plans and violations can be limited to namespaces
+                    rule: "!has(self.namespaces) || size(self.namespaces) == 0 || self.scope in ['applications', 'plans', 'violations']"
                 type: array
               status:
                 default: active
@@ -169,6 +174,7 @@ spec:
                 type: object
               version:
                 default: 0
+                description: Counts the edits.
                 format: int64
                 type: integer
             required:

@@ -40,6 +40,9 @@ spec:
                   userAgent: ""
                 description: What the browser said about itself.
                 properties:
+                  label:
+                    description: The name that its owner gave it.
+                    type: string
                   userAgent:
                     default: ""
                     type: string

@@ -20,6 +20,9 @@ spec:
     - jsonPath: .spec.assignedRoles
       name: Roles
       type: string
+    - jsonPath: .spec.suspended
+      name: Suspended
+      type: boolean
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -37,6 +40,8 @@ spec:
                   properties:
                     expiresAt:
                       format: date-time
+                      type: string
+                    label:
                       type: string
                     sha256:
                       type: string
@@ -57,11 +62,13 @@ spec:
               email:
                 type: string
               enrollment:
-                description: The link that lets them create a passkey, until it is used.
+                description: The link that lets them in, until it is used.
                 nullable: true
                 properties:
                   expiresAt:
                     format: date-time
+                    type: string
+                  label:
                     type: string
                   sha256:
                     type: string
@@ -84,6 +91,10 @@ spec:
                   provider: passkey
                 description: How the user signs in.
                 properties:
+                  issuer:
+                    description: The OpenID provider that knows them.
+                    nullable: true
+                    type: string
                   provider:
                     default: passkey
                     enum:
@@ -91,6 +102,10 @@ spec:
                     - oidc-google
                     - oidc
                     - service-account
+                    type: string
+                  subject:
+                    description: Their ID there.
+                    nullable: true
                     type: string
                 type: object
               kubernetesUsername:
@@ -103,6 +118,35 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              preferences:
+                description: What one person has chosen in place of the GlobalConfig's `userSettings`.
+                properties:
+                  density:
+                    enum:
+                    - comfortable
+                    - compact
+                    - null
+                    nullable: true
+                    type: string
+                  theme:
+                    enum:
+                    - system
+                    - light
+                    - dark
+                    - null
+                    nullable: true
+                    type: string
+                  uiViewSize:
+                    description: Rows on a page.
+                    format: int32
+                    maximum: 1000.0
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                type: object
+              suspended:
+                description: A suspended user cannot sign in, and their sessions and tokens do not work.
+                type: boolean
               username:
                 type: string
             required:

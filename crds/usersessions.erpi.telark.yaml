@@ -37,6 +37,9 @@ spec:
                   userAgent: ""
                 description: What the browser said about itself.
                 properties:
+                  label:
+                    description: The name that its owner gave it.
+                    type: string
                   userAgent:
                     default: ""
                     type: string

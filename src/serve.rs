@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{net::SocketAddr, time::Duration};
 
 use axum::serve::ListenerExt;
 use holdfast_model::{FieldError, trilio::ChartSource};
@@ -32,10 +32,13 @@ pub async fn run(namespace: String, arguments: ServeArguments) -> anyhow::Result
     tracing::info!("Holdfast is at {}; `holdfast admin enroll --email <yours>` lets you in", holdfast.public_url());
 
     let (stop, stopped) = oneshot::channel::<()>();
-    let router = http::router(&holdfast, holdfast_app::router(holdfast.clone()));
+    let router = http::router(&holdfast, holdfast_app::router());
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server =
-        tokio::spawn(axum::serve(listener, router).with_graceful_shutdown(async { drop(stopped.await) }).into_future());
+    let server = tokio::spawn(
+        axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
+            .with_graceful_shutdown(async { drop(stopped.await) })
+            .into_future(),
+    );
     tokio::select! {
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}

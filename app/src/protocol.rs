@@ -14,11 +14,20 @@ pub struct Done {
     /// Where to go next. Without it, the page is refreshed.
     pub destination: Option<String>,
     pub toast: Option<String>,
+    pub reveal: Option<Reveal>,
+}
+
+/// A link or a token, which is shown once.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reveal {
+    pub title: String,
+    pub advice: String,
+    pub secret: String,
 }
 
 impl Done {
     pub fn saying(toast: impl Into<String>) -> Self {
-        Self { destination: None, toast: Some(toast.into()) }
+        Self { toast: Some(toast.into()), ..Self::default() }
     }
 
     pub fn then_visit(self, destination: impl Into<String>) -> Self {
@@ -47,6 +56,7 @@ impl Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ceremony {
     Enroll,
+    Add,
     SignIn,
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use holdfast_model::FieldError;
+
 /// Such as "1 plan" or "2,000 plans".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
@@ -38,6 +40,10 @@ pub fn typed_list(text: &str) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     let entries = text.split(|c: char| c.is_whitespace() || matches!(c, ',' | '\u{feff}'));
     entries.filter(|entry| !entry.is_empty() && seen.insert(*entry)).map(str::to_owned).collect()
+}
+
+pub fn typed_number(field: &str, text: &str) -> Result<i32, FieldError> {
+    text.trim().parse().map_err(|_| FieldError::new(field, "must be a whole number"))
 }
 
 #[cfg(test)]

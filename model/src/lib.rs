@@ -19,6 +19,7 @@ mod problem;
 pub mod report;
 pub mod resources;
 pub mod rollback;
+mod settings;
 pub mod trilio;
 pub mod views;
 

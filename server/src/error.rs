@@ -1,11 +1,17 @@
 use std::{io, net::SocketAddr, path::PathBuf};
 
 use axum::{
-    Json,
+    Extension, Json,
     response::{IntoResponse, Response},
 };
-use holdfast_model::{FieldError, Problem, access::Denied, plans::Unavailable};
+use holdfast_model::{
+    FieldError, Problem,
+    access::{Denied, Overreach, TurnedAway},
+    plans::Unavailable,
+};
 use http::{StatusCode, header};
+
+use crate::RefusalReason;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -14,9 +20,25 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("sign in, or send an API token as `Authorization: Bearer`")]
     Unauthenticated,
-    /// The cause goes to the log alone.
-    #[error("that passkey was not accepted; try again")]
-    SignInRefused,
+    /// The cause goes to the audit log alone.
+    #[error("that sign-in was not accepted; try again")]
+    SignInRefused(#[source] Box<dyn std::error::Error + Send + Sync>),
+    #[error("this sign-in is used, has expired or began in another browser; start again")]
+    CeremonyOver,
+    #[error("too many attempts to sign in; wait a moment")]
+    TooManyAttempts,
+    #[error("the sign-in provider could not be used; an Admin finds the cause in the audit log")]
+    ProviderUnreachable(#[source] Box<dyn std::error::Error + Send + Sync>),
+    #[error(transparent)]
+    TurnedAway(#[from] TurnedAway),
+    #[error("this has to be done in a browser in which you are signed in")]
+    NeedsSession,
+    #[error("a request that carries a session's cookie must name its Origin")]
+    NoOrigin,
+    #[error(transparent)]
+    Overreach(#[from] Overreach),
+    #[error("that is the last way into this account; add another first")]
+    LastWayIn,
     #[error("this link is used or has expired; ask for a new one")]
     LinkUnusable,
     #[error(
@@ -31,9 +53,9 @@ pub enum Error {
     Invalid(#[from] FieldError),
     #[error(transparent)]
     NotNow(#[from] Unavailable),
-    #[error("the plan was changed after you opened it; reload to see how")]
+    #[error("it was changed after you opened it; reload to see how")]
     Outdated,
-    /// Why a rollback or a force sync cannot go on.
+    /// Why it cannot be done as things stand.
     #[error("{0}")]
     Refused(String),
     #[error("generation {generation} has no snapshot; retained: {retained}")]
@@ -73,7 +95,16 @@ impl Error {
 
     pub fn status(&self) -> StatusCode {
         match self {
-            Self::Unauthenticated | Self::SignInRefused | Self::LinkUnusable => StatusCode::UNAUTHORIZED,
+            Self::Unauthenticated
+            | Self::SignInRefused(_)
+            | Self::CeremonyOver
+            | Self::LinkUnusable
+            | Self::TurnedAway(_)
+            | Self::NeedsSession => StatusCode::UNAUTHORIZED,
+            Self::TooManyAttempts => StatusCode::TOO_MANY_REQUESTS,
+            Self::ProviderUnreachable(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Overreach(Overreach::LastAdmin) | Self::LastWayIn => StatusCode::CONFLICT,
+            Self::Overreach(_) | Self::NoOrigin => StatusCode::FORBIDDEN,
             Self::Denied(_)
             | Self::NotNow(Unavailable::Denied(_) | Unavailable::OwnRequest)
             | Self::WrongOrigin { .. } => StatusCode::FORBIDDEN,
@@ -111,7 +142,8 @@ impl IntoResponse for Error {
             field: self.field_error().map(|error| error.field.clone()),
         };
         let challenge = (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (status, challenge, [(header::CONTENT_TYPE, Problem::MEDIA_TYPE)], Json(problem)).into_response()
+        let reason = Extension(RefusalReason(problem.detail.clone()));
+        (status, challenge, reason, [(header::CONTENT_TYPE, Problem::MEDIA_TYPE)], Json(problem)).into_response()
     }
 }
 

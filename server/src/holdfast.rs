@@ -10,12 +10,13 @@ use kube::Client;
 use parking_lot::Mutex;
 use tokio::{sync::watch, task::JoinSet};
 use url::Url;
+use webauthn_rs::Webauthn;
 
 use crate::{
-    Own, StartError, Store,
+    Own, StartError, Store, access,
     ai::{self, Summaries},
     audit::{self, AuditLog},
-    auth::{self, Passkeys},
+    auth::{self, CeremonyKey, Limits},
     blobs::{self, Blobs},
     cluster::{self, Secrets, Watcher},
     discovery::{self, Discovery},
@@ -65,7 +66,10 @@ pub struct Parts {
     pub(crate) witness: Witness,
     pub(crate) trilio: Trilio,
     pub(crate) operators: Operators,
-    pub(crate) passkeys: Passkeys,
+    pub(crate) relying_party: Webauthn,
+    pub(crate) ceremony_key: CeremonyKey,
+    pub(crate) limits: Limits,
+    pub(crate) access_turns: tokio::sync::Mutex<()>,
     pub(crate) heartbeat: Heartbeat,
     pub(crate) notices: Arc<Notices>,
     pub(crate) topics: Arc<Topics>,
@@ -86,7 +90,7 @@ impl Deref for Holdfast {
 impl Holdfast {
     /// Returns once people can sign in. The application list is complete a moment later.
     pub async fn start(options: Options) -> Result<Self, StartError> {
-        let passkeys = Passkeys::new(&options.public_url)?;
+        let relying_party = auth::relying_party(&options.public_url)?;
         let cluster::Connection { client, version, is_local, in_cluster } = cluster::connect().await?;
         let namespace_uid = cluster::install(&client, &options.namespace).await?;
         let folder = options.data.clone().unwrap_or_else(|| blobs::default_folder(&namespace_uid));
@@ -112,11 +116,14 @@ impl Holdfast {
             operators: Operators::default(),
             heartbeat: Heartbeat::new(&folder),
             tasks: Mutex::new(Some(JoinSet::new())),
+            ceremony_key: CeremonyKey::default(),
+            limits: Limits::default(),
+            access_turns: Default::default(),
             closing: watch::Sender::default(),
             options,
             client,
             blobs,
-            passkeys,
+            relying_party,
             notices,
             topics,
             in_cluster,
@@ -125,11 +132,12 @@ impl Holdfast {
         holdfast.spawn(discovery::run(holdfast.clone()));
         holdfast.load_resources().await?;
         settings::record_facts(&holdfast, &version).await.map_err(StartError::during("write the GlobalConfig"))?;
-        auth::ensure_built_in_roles(&holdfast.exporter)
+        access::ensure_built_in_roles(&holdfast.exporter)
             .await
             .map_err(StartError::during("write the built-in roles"))?;
         holdfast.spawn_once_ready(holdfast.watcher.follow_crds());
         holdfast.spawn_once_ready(settings::keep(holdfast.clone()));
+        holdfast.spawn(access::keep(holdfast.clone()));
         holdfast.spawn(auth::prune_sessions(holdfast.clone()));
         holdfast.spawn_once_ready(heartbeat::run(holdfast.clone()));
         holdfast.spawn(witness::run(holdfast.clone(), listener));

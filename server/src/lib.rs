@@ -3,6 +3,7 @@
 //! An operation is a method on [`Holdfast`] that takes the caller and checks permission itself. Pages, HTTP routes
 //! and the CLI are thin adapters over those methods.
 
+mod access;
 mod ai;
 mod applications;
 mod audit;
@@ -34,7 +35,7 @@ mod shelf;
 mod trilio;
 mod witness;
 
-pub use auth::{Admin, Ceremony, Credential};
+pub use auth::{Admin, Ceremony, Credential, Errand, OIDC_CALLBACK_PATH, OidcAnswer, RefusalReason, Visitor};
 pub use clock::now;
 pub use error::{Error, Result, StartError};
 pub use exporter::{Own, Store};

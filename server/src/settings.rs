@@ -4,15 +4,21 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use holdfast_model::{
     FieldError,
-    access::{Action, Caller},
+    access::{Action, Caller, Directory},
     enforcement::Output,
-    names::{is_dns_label, is_id},
-    resources::{CONFIG_NAME, ConfigSpec, Engine, GlobalConfig, TrustedController, UserSettings},
+    names::is_dns_label,
+    resources::{CONFIG_NAME, ConfigSpec, Engine, GlobalConfig, UserSettings},
     views::SettingsView,
 };
 use kube::ResourceExt;
 
-use crate::{Holdfast, Result, Topic, ai::AI_SECRET, cluster::answer};
+use crate::{
+    Holdfast, Result, Topic,
+    access::{Turn, usable_issuer},
+    ai::AI_SECRET,
+    auth::{OIDC_SECRET, OidcSecret},
+    cluster::answer,
+};
 
 /// Clusters are upgraded while Holdfast runs.
 const VERSION_CHECK: Duration = Duration::from_secs(300);
@@ -38,67 +44,89 @@ impl Holdfast {
 
     pub fn settings(&self, caller: &Caller) -> Result<SettingsView> {
         caller.require(Action::ViewSettings)?;
-        let mut config = self.config().spec.clone();
-        config.ai.api_key.clear();
-        let kyverno_installed = self.plans.deployer.kyverno_output(false) != Output::Native;
+        let (config, kyverno_installed) = (without_secrets(&self.config().spec), self.is_kyverno_installed());
         Ok(SettingsView { config, own_namespace: self.options.namespace.clone(), kyverno_installed })
     }
 
-    pub async fn set_engine(&self, caller: &Caller, engine: Engine) -> Result<()> {
-        if engine == Engine::Kyverno && !self.settings(caller)?.kyverno_installed {
-            return Err(FieldError::new("engine", "Kyverno is not installed in this cluster").into());
-        }
-        self.configure(caller, |config| config.enforcement.engine = engine).await
-    }
-
-    pub async fn set_excluded_namespaces(&self, caller: &Caller, namespaces: Vec<String>) -> Result<()> {
-        let namespaces: BTreeSet<String> = namespaces.iter().map(|namespace| namespace.trim().to_lowercase()).collect();
-        if let Some(odd) = namespaces.iter().find(|namespace| !is_dns_label(namespace)) {
-            return Err(FieldError::new("excludedNamespaces", format!("{odd:?} is not a namespace name")).into());
-        }
-        self.configure(caller, |config| config.excluded_namespaces = namespaces.iter().cloned().collect()).await
-    }
-
-    /// Replaces any entry for the same service account.
-    pub async fn trust_controller(&self, caller: &Caller, controller: TrustedController) -> Result<()> {
-        let account = &controller.service_account;
-        if !account.split_once('/').is_some_and(|(namespace, name)| is_dns_label(namespace) && is_id(name)) {
-            return Err(FieldError::new("account", "give a service account as namespace/name").into());
-        }
-        let is_resource = |resource: &String| resource.splitn(2, '/').all(is_dns_label);
-        if controller.resources.is_empty() || !controller.resources.iter().all(is_resource) {
-            return Err(
-                FieldError::new("resources", "name them as RBAC does, such as secrets or deployments/scale").into()
-            );
-        }
-        let trust = |config: &mut ConfigSpec| {
-            config.enforcement.trusted_controllers.retain(|other| other.service_account != *account);
-            config.enforcement.trusted_controllers.push(controller.clone());
+    /// `change` may run again on a newer version.
+    pub async fn change_settings(
+        &self,
+        caller: &Caller,
+        client_secret: Option<&str>,
+        change: impl Fn(&mut ConfigSpec) -> Result<()> + Send + Sync,
+    ) -> Result<()> {
+        let turn = self.turn(caller, Action::ChangeSettings).await?;
+        let client_secret = client_secret.map(str::trim).filter(|secret| !secret.is_empty());
+        let checked = |config: &mut ConfigSpec| {
+            let before = config.clone();
+            change(config)?;
+            config.clean(&before)?;
+            if config.trilio != before.trilio {
+                Self::clean_trilio_settings(&turn.caller, &mut config.trilio)?;
+            }
+            self.check_settings(&turn, &before, config)
         };
-        self.configure(caller, trust).await
-    }
-
-    pub async fn distrust_controller(&self, caller: &Caller, account: &str) -> Result<()> {
-        self.configure(caller, |config| {
-            config.enforcement.trusted_controllers.retain(|other| other.service_account != account)
-        })
-        .await
-    }
-
-    async fn configure(&self, caller: &Caller, change: impl Fn(&mut ConfigSpec) + Send + Sync) -> Result<()> {
-        caller.require(Action::ChangeSettings)?;
+        let (before, mut wanted) = (self.config(), self.config().spec.clone());
+        checked(&mut wanted)?;
+        // They have a key of their own to look after, so they are checked here and written last.
+        let ai = Some(wanted.ai).filter(|ai| *ai != before.spec.ai);
+        if let Some(ai) = &ai {
+            ai.clone().checked(&self.ai_key(ai).await?)?;
+        }
+        // One provider's secret is never sent to another.
+        if client_secret.is_some() || wanted.oidc.issuer != before.spec.oidc.issuer {
+            let client_secret = client_secret.unwrap_or_default().to_owned();
+            self.secrets.write(OIDC_SECRET, &OidcSecret { client_secret }).await?;
+            turn.audit("the sign-in provider's client secret".to_owned(), &(), &"(replaced)").await;
+        }
         let write = self.exporter.config.upsert(blank(), |config| {
-            change(&mut config.spec);
-            Ok(())
+            let ai = config.spec.ai.clone();
+            checked(&mut config.spec).map(|()| config.spec.ai = ai)
         });
-        write.await.map(drop)
+        let after = write.await?;
+        if before.spec != after.spec {
+            turn.audit("settings".to_owned(), &without_secrets(&before.spec), &without_secrets(&after.spec)).await;
+        }
+        if let Some(ai) = ai {
+            self.set_ai_settings(caller, ai).await?;
+        }
+        Ok(())
     }
+
+    fn check_settings(&self, turn: &Turn, before: &ConfigSpec, after: &ConfigSpec) -> Result<()> {
+        let is_kyverno = |config: &ConfigSpec| config.enforcement.engine == Engine::Kyverno;
+        if is_kyverno(after) && !is_kyverno(before) && !self.is_kyverno_installed() {
+            return Err(FieldError::new("enforcement.engine", "Kyverno is not installed in this cluster").into());
+        }
+        if after.webhooks != before.webhooks {
+            return Err(FieldError::new("webhooks", "each has a secret address, so they are changed one by one").into());
+        }
+        if after.oidc != before.oidc {
+            // Whoever chooses the provider chooses who gets the default role.
+            if let Some(id) = &after.oidc.default_role {
+                let unknown = || FieldError::new("oidc.defaultRole", format!("there is no role {id:?}"));
+                turn.guard().check_granting(turn.directory.roles.get(id).ok_or_else(unknown)?)?;
+            }
+            turn.guard().check(&Directory { issuer: usable_issuer(&after.oidc), ..turn.directory.clone() })?;
+        }
+        Ok(())
+    }
+
+    fn is_kyverno_installed(&self) -> bool {
+        self.plans.deployer.kyverno_output(false) != Output::Native
+    }
+}
+
+fn without_secrets(config: &ConfigSpec) -> ConfigSpec {
+    let mut config = config.clone();
+    config.ai.api_key.clear();
+    config
 }
 
 pub async fn record_facts(holdfast: &Holdfast, version: &str) -> Result<()> {
     let write = holdfast.exporter.config.upsert(blank(), |config| {
         version.clone_into(&mut config.spec.cluster.version);
-        config.spec.public_url = Some(holdfast.public_url().origin().ascii_serialization());
+        config.spec.public_url = Some(holdfast.origin());
         Ok(())
     });
     write.await.map(drop)

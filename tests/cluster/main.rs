@@ -1,6 +1,7 @@
 //! The built binary against a real control plane. `./dev test` starts the sandbox that these share.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod access;
 mod api;
 mod api_plans;
 mod cli;
@@ -12,6 +13,7 @@ mod history;
 mod history_incidents;
 mod history_storage;
 mod kyverno;
+mod permissions;
 mod plan_lifecycle;
 mod plan_schedule;
 mod plan_scope;

@@ -13,7 +13,7 @@ use super::{
     clock,
     dom::{closest, find, focus, listen, set_attribute, target},
     http::{self, Fields},
-    problems, refresh, toast, upload,
+    problems, refresh, reveal, toast, upload,
 };
 use crate::protocol::{ACTIONS_PATH, Done};
 
@@ -27,6 +27,7 @@ pub fn start() {
     // The back button can bring a page back as it was left: in the middle of an action.
     listen(&window(), "pageshow", |_| busy_form().iter().for_each(|form| set_attribute(form, BUSY, None)));
     upload::start();
+    listen(&document(), "click", |event| _ = reveal::copy(&event));
     clock::share_zone();
     toast::show_carried();
 }
@@ -63,18 +64,19 @@ async fn act(form: &HtmlFormElement, path: &str, pressed: Fields) {
     problems::clear(form);
     refresh::supersede();
     match http::call(path, &[http::fields_of(form), pressed].concat()).await {
-        Ok(Done { destination: Some(destination), toast }) => {
+        Ok(Done { destination: Some(destination), toast, .. }) => {
             toast.iter().for_each(|text| toast::carry(text));
             _ = window().location().assign(&destination);
             return;
         }
-        Ok(Done { destination: None, toast }) => {
+        Ok(Done { destination: None, toast, reveal }) => {
             if let Some(dialog) = closest(form, "dialog") {
                 dialog.unchecked_ref::<HtmlDialogElement>().close();
             }
             refresh::now().await;
             form.reset();
             toast.iter().for_each(|text| toast::show(text));
+            reveal.iter().for_each(reveal::show);
         }
         Err(refusal) => {
             problems::show(form, &refusal);

@@ -9,5 +9,6 @@ mod morph;
 pub mod passkey;
 mod problems;
 mod refresh;
+mod reveal;
 mod toast;
 mod upload;

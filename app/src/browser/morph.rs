@@ -8,8 +8,8 @@ use super::dom::set_attribute;
 
 /// State that the server does not know.
 const BROWSER_ATTRIBUTES: [&str; 4] = ["open", "aria-busy", "aria-invalid", "data-live"];
-/// An open dialog's form stands still, so that people confirm what they have read.
-const BROWSER_ELEMENTS: &str = "dialog[open] form, .problem";
+/// An open dialog's form stands still, so that people confirm what they have read. An island runs `#passkey`.
+const BROWSER_ELEMENTS: &str = "dialog[open] form, .problem, #passkey";
 
 pub fn morph(old: &Node, new: &Node) {
     if old.is_equal_node(Some(new)) {

@@ -27,6 +27,9 @@ extern "C" {
 }
 
 pub fn start(setup: PasskeySetup) {
+    if let Some(field) = find("input[name=link]") {
+        set_attribute(&field, "value", Some(&link_token()));
+    }
     let Some(button) = find("#passkey") else { return };
     let (origin, public) = (window().origin(), &setup.public_origin);
     if origin != *public {
@@ -51,9 +54,12 @@ pub fn start(setup: PasskeySetup) {
     });
 }
 
+fn link_token() -> String {
+    window().location().hash().unwrap_or_default().trim_start_matches('#').to_owned()
+}
+
 async fn perform(setup: &PasskeySetup) -> Result<Done, Refusal> {
-    let token = window().location().hash().unwrap_or_default().trim_start_matches('#').to_owned();
-    let challenge: Challenge = http::call(&setup.begin_path, &vec![("token".to_owned(), token)]).await?;
+    let challenge: Challenge = http::call(&setup.begin_path, &vec![("token".to_owned(), link_token())]).await?;
     let credential = ask_authenticator(setup.ceremony, &challenge.options).await.map_err(explain)?;
     let answer = vec![("ceremony".to_owned(), challenge.id), ("credential".to_owned(), credential)];
     http::call(&setup.finish_path, &answer).await
@@ -66,7 +72,7 @@ async fn ask_authenticator(ceremony: Ceremony, options: &str) -> Result<String, 
         Reflect::set(&request, &"publicKey".into(), &public_key).map(|_| request)
     };
     let credential = match ceremony {
-        Ceremony::Enroll => create(&wrap(parse_creation_options(&json)?)?).await?,
+        Ceremony::Enroll | Ceremony::Add => create(&wrap(parse_creation_options(&json)?)?).await?,
         Ceremony::SignIn => get(&wrap(parse_request_options(&json)?)?).await?,
     };
     Ok(JSON::stringify(&credential)?.into())
@@ -76,7 +82,7 @@ fn explain(error: JsValue) -> Refusal {
     let error: Error = error.unchecked_into();
     let message = match String::from(error.name()).as_str() {
         "NotAllowedError" => "No passkey was used: the prompt was closed or timed out.".to_owned(),
-        "InvalidStateError" => "This device already has a passkey for you. Sign in with it instead.".to_owned(),
+        "InvalidStateError" => "This device already has a passkey for you.".to_owned(),
         "ReferenceError" | "TypeError" => "Passkeys need a current browser, and HTTPS or localhost.".to_owned(),
         _ => error.message().into(),
     };

@@ -40,3 +40,25 @@ pub fn Dialog(
         {dialog}
     }
 }
+
+/// Where the browser shows a link or a token that an action has made. A page with such an action needs one.
+#[component]
+pub fn RevealDialog() -> impl IntoView {
+    view! {
+        <dialog id="reveal" aria-labelledby="reveal-title">
+            <form class="form">
+                <h2 id="reveal-title"></h2>
+                <p id="reveal-advice"></p>
+                <code id="reveal-secret" class="secret"></code>
+                <footer>
+                    <button id="reveal-copy" type="button" class="button primary">
+                        "Copy"
+                    </button>
+                    <button type="button" class="button" command="close" commandfor="reveal">
+                        "Done"
+                    </button>
+                </footer>
+            </form>
+        </dialog>
+    }
+}

@@ -68,6 +68,13 @@ pub fn options<T: ToString, L: ToString>(values: &[T], label: impl Fn(&T) -> L) 
     values.iter().map(|value| (value.to_string(), label(value).to_string())).collect()
 }
 
+/// Puts the empty choice first, and the current value next if it is not on offer.
+pub fn with_current(empty: &str, options: Options, current: &str) -> Options {
+    let is_offered = current.is_empty() || options.iter().any(|(own, _)| own == current);
+    let current = (!is_offered).then(|| (current.to_owned(), current.to_owned()));
+    [(String::new(), empty.to_owned())].into_iter().chain(current).chain(options).collect()
+}
+
 #[component]
 pub fn Select(
     #[prop(into)] name: String,

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Glyph, Hidden, Icon, Options, Select};
+use super::{Glyph, Hidden, Icon, Options, Select, with_current};
 use crate::web::Location;
 
 pub fn current_location() -> Location {
@@ -47,9 +47,7 @@ pub fn SearchBox(
 #[component]
 pub fn FilterSelect(name: &'static str, label: &'static str, any: &'static str, options: Options) -> impl IntoView {
     let value = current_location().get(name).to_owned();
-    let is_offered = value.is_empty() || options.iter().any(|(own, _)| *own == value);
-    let current = (!is_offered).then(|| (value.clone(), value.clone()));
-    let options = [(String::new(), any.to_owned())].into_iter().chain(current).chain(options).collect();
+    let options = with_current(any, options, &value);
     view! { <Select name label options value /> }
 }
 

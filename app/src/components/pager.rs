@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 
-use super::current_location;
+use super::{Button, Press, current_location};
 use crate::{text::number, web::Position};
 
 /// Shows nothing for a list that fits on one page.
@@ -37,6 +37,26 @@ pub fn Pager(
                 <p>{format!("{}–{} of {}", number(position.skipped() + 1), number(last), number(total))}</p>
                 {link("Previous", (page > 1).then(|| page - 1))}
                 {link("Next", (last < total).then_some(page + 1))}
+            </nav>
+        }
+    })
+}
+
+/// For a list that runs from the newest entry back, and has no count.
+#[component]
+pub fn CursorPager(next_cursor: Option<String>) -> impl IntoView {
+    let location = current_location();
+    let link = |label, cursor: &str| {
+        let press = Press::Visit(location.clone().with("cursor", cursor).href());
+        view! { <Button label press /> }
+    };
+    let newest = (!location.get("cursor").is_empty()).then(|| link("Newest", ""));
+    let older = next_cursor.map(|cursor| link("Older", &cursor));
+    (newest.is_some() || older.is_some()).then(|| {
+        view! {
+            <nav class="pager justify-end" aria-label="Pages of the list">
+                {newest}
+                {older}
             </nav>
         }
     })

@@ -5,9 +5,9 @@ use leptos::{prelude::*, server_fn::ServerFn};
 
 use crate::{
     components::*,
-    pages::{API_REFERENCE, SignOut},
+    pages::{API_REFERENCE, SetAppearance, SignOut},
     text::capitalized,
-    web::{Preferences, SetAppearance},
+    web::Preferences,
 };
 
 #[component]
@@ -30,6 +30,10 @@ pub fn Account(username: String, preferences: Preferences) -> impl IntoView {
                     {switch("density", &[Density::Comfortable, Density::Compact], density)}
                 </Form>
                 <p class="hint">"Times are in "{zone_name(&zone)}"."</p>
+                <a class="button" href="/profile">
+                    <Icon glyph=Glyph::Person />
+                    "Your profile"
+                </a>
                 <a class="button" href=API_REFERENCE>
                     <Icon glyph=Glyph::File />
                     "API reference"

@@ -26,7 +26,7 @@ pub fn render(preferences: &Preferences, content: impl FnOnce() -> (StatusCode, 
     let policy = format!("{POLICY}; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'");
     let (code, html) = Owner::new_root(None).with(|| {
         provide_context(nonce);
-        let (code, Screen { title, body }) = content();
+        let (code, Screen { title, body, .. }) = content();
         let root = assets::root();
         let document = view! {
             <!DOCTYPE html>

@@ -6,7 +6,11 @@ mod document;
 mod navigation;
 mod status;
 
-use axum::{http::StatusCode, response::Response};
+use axum::{
+    Extension,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
 use holdfast_server::Topic;
 use leptos::prelude::*;
 pub use navigation::Section;
@@ -15,7 +19,7 @@ use self::{account::Account, bell::Bell, navigation::Navigation, status::StatusB
 use crate::{
     components::*,
     islands::Live,
-    protocol::{LiveSetup, Refusal},
+    protocol::{LiveSetup, Refusal, Reveal},
     web::{Preferences, Result, Visit},
 };
 
@@ -23,24 +27,30 @@ use crate::{
 pub struct Screen {
     title: String,
     body: AnyView,
+    refusal: Option<Refusal>,
 }
 
 impl Screen {
     pub fn new(title: impl Into<String>, body: impl IntoView + 'static) -> Self {
-        Self { title: title.into(), body: body.into_any() }
+        Self { title: title.into(), body: body.into_any(), refusal: None }
+    }
+
+    /// For a page that shows the refusal within its own frame.
+    pub fn refusing(self, refusal: Refusal) -> Self {
+        Self { refusal: Some(refusal), ..self }
     }
 }
 
 impl Visit {
     /// Renders a page, or why it cannot be shown. It refreshes itself when one of `topics` changes.
     pub fn show(&self, section: Option<Section>, topics: &[Topic], page: impl FnOnce() -> Result<Screen>) -> Response {
-        document::render(&self.preferences, || {
+        let mut reason = None;
+        let response = document::render(&self.preferences, || {
             provide_context(Clock { now: self.now, zone: self.preferences.zone.clone() });
             provide_context(self.location.clone());
-            let (code, Screen { title, body }) = match page() {
-                Ok(screen) => (StatusCode::OK, screen),
-                Err(refusal) => (refusal.status_code(), failure(refusal)),
-            };
+            let Screen { title, body, refusal } = page().unwrap_or_else(failure);
+            let code = refusal.as_ref().map_or(StatusCode::OK, Refusal::status_code);
+            reason = refusal.map(|refusal| Extension(refusal.reason()));
             let setup = LiveSetup {
                 topics: topics.iter().chain(&[Topic::System, Topic::Notifications]).map(ToString::to_string).collect(),
                 poll_seconds: self.preferences.poll_seconds,
@@ -68,14 +78,15 @@ impl Visit {
                 <Live setup />
             };
             (code, Screen::new(title, frame))
-        })
+        });
+        (reason, response).into_response()
     }
 }
 
 /// Renders a page for someone who is not signed in.
 pub fn doorstep(preferences: &Preferences, code: StatusCode, page: impl FnOnce() -> Screen) -> Response {
     document::render(preferences, || {
-        let Screen { title, body } = page();
+        let Screen { title, body, .. } = page();
         let frame = view! {
             <main class="doorstep">
                 <p class="brand">
@@ -91,7 +102,22 @@ pub fn doorstep(preferences: &Preferences, code: StatusCode, page: impl FnOnce()
 
 /// Renders a refusal where there is no page to put it on.
 pub fn refused(preferences: &Preferences, refusal: Refusal) -> Response {
-    doorstep(preferences, refusal.status_code(), || failure(refusal))
+    (Extension(refusal.reason()), doorstep(preferences, refusal.status_code(), || failure(refusal))).into_response()
+}
+
+/// For a form that was sent before the page's scripts had loaded.
+pub fn revealed(preferences: &Preferences, Reveal { title, advice, secret }: Reveal, back: String) -> Response {
+    doorstep(preferences, StatusCode::OK, || {
+        let body = view! {
+            <div class="card form p-6">
+                <h1>{title.clone()}</h1>
+                <p class="text-muted">{advice}</p>
+                <code class="secret">{secret}</code>
+                <Button label="Done" press=Press::Visit(back) />
+            </div>
+        };
+        Screen::new(title, body)
+    })
 }
 
 fn failure(refusal: Refusal) -> Screen {
@@ -99,12 +125,12 @@ fn failure(refusal: Refusal) -> Screen {
     let body = view! {
         <h1 class="sr-only">{title}</h1>
         <div class="my-auto">
-            <Failure refusal>
+            <Failure refusal=refusal.clone()>
                 <a class="button" href="/">
                     "Go to the overview"
                 </a>
             </Failure>
         </div>
     };
-    Screen::new(title, body)
+    Screen::new(title, body).refusing(refusal)
 }

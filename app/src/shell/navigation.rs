@@ -13,6 +13,8 @@ pub enum Section {
     Violations,
     Trilio,
     Operators,
+    Access,
+    Audit,
     Settings,
 }
 
@@ -26,6 +28,8 @@ impl Section {
             Self::Violations => ("/violations", Glyph::Ban),
             Self::Trilio => ("/trilio", Glyph::Disk),
             Self::Operators => ("/operators", Glyph::Turning),
+            Self::Access => ("/access", Glyph::Person),
+            Self::Audit => ("/audit", Glyph::File),
             Self::Settings => ("/settings", Glyph::Sliders),
         }
     }

@@ -24,10 +24,9 @@ use crate::{
 };
 
 /// The whole dashboard. It needs a session layer around it.
-pub fn router(holdfast: Holdfast) -> Router {
+pub fn router() -> Router<Holdfast> {
     pages::routes()
         .route(&format!("{ACTIONS_PATH}{{*name}}"), post(actions::dispatch))
         .route(LIVE_PATH, get(live::stream))
         .route("/assets/{version}/{*path}", get(assets::serve))
-        .with_state(holdfast)
 }

@@ -1,25 +1,15 @@
-//! How one browser shows the dashboard. They are cookies, so that the first paint is already right.
+//! How the dashboard is shown to one person.
 
-use axum::http::{
-    HeaderMap, HeaderValue,
-    header::{COOKIE, SET_COOKIE},
-};
+use axum::http::{HeaderMap, header::COOKIE};
 use holdfast_model::{
     plans::parse_zone,
-    resources::{Density, Theme, UserSettings},
+    resources::{self, Density, Theme, UserSettings},
 };
 use holdfast_server::Holdfast;
 use jiff::tz::TimeZone;
-use leptos::prelude::*;
-use leptos_axum::ResponseOptions;
-use serde::de::DeserializeOwned;
-use tower_sessions::cookie::{Cookie, SameSite, time::Duration};
+use tower_sessions::cookie::Cookie;
 
-use super::actions::provided;
-use crate::protocol::{Done, Refusal, ZONE_COOKIE};
-
-const THEME_COOKIE: &str = "holdfast_theme";
-const DENSITY_COOKIE: &str = "holdfast_density";
+use crate::protocol::ZONE_COOKIE;
 
 #[derive(Clone, Debug)]
 pub struct Preferences {
@@ -31,34 +21,31 @@ pub struct Preferences {
 }
 
 impl Preferences {
+    /// The defaults, in the browser's time zone.
     pub fn read(headers: &HeaderMap, holdfast: &Holdfast) -> Self {
         let UserSettings { theme, density, ui_view_size, fetch_interval_seconds } = holdfast.user_settings();
-        let zone = cookie::<String>(headers, ZONE_COOKIE).and_then(|name| parse_zone("zone", &name).ok());
+        let zone = cookie(headers, ZONE_COOKIE).and_then(|name| parse_zone("zone", &name).ok());
         Self {
-            theme: cookie(headers, THEME_COOKIE).unwrap_or(theme),
-            density: cookie(headers, DENSITY_COOKIE).unwrap_or(density),
+            theme,
+            density,
             zone: zone.unwrap_or(TimeZone::UTC),
             page_size: ui_view_size.max(1).unsigned_abs() as usize,
             poll_seconds: fetch_interval_seconds.max(1).unsigned_abs(),
         }
     }
-}
 
-fn cookie<T: DeserializeOwned>(headers: &HeaderMap, name: &str) -> Option<T> {
-    let lines = headers.get_all(COOKIE).iter().filter_map(|line| line.to_str().ok());
-    let cookie = lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == name)?;
-    serde_json::from_value(cookie.value().into()).ok()
-}
-
-#[server(prefix = "/actions", endpoint = "appearance")]
-pub async fn set_appearance(theme: Option<Theme>, density: Option<Density>) -> Result<Done, Refusal> {
-    let response: ResponseOptions = provided()?;
-    let theme = theme.map(|theme| (THEME_COOKIE, theme.to_string()));
-    for choice in theme.into_iter().chain(density.map(|density| (DENSITY_COOKIE, density.to_string()))) {
-        let cookie = Cookie::build(choice).path("/").same_site(SameSite::Lax).max_age(Duration::days(365));
-        if let Ok(line) = HeaderValue::try_from(cookie.to_string()) {
-            response.append_header(SET_COOKIE, line);
+    pub fn overridden_by(self, own: resources::Preferences) -> Self {
+        Self {
+            theme: own.theme.unwrap_or(self.theme),
+            density: own.density.unwrap_or(self.density),
+            page_size: own.ui_view_size.map_or(self.page_size, |size| size.max(1).unsigned_abs() as usize),
+            ..self
         }
     }
-    Ok(Done::default())
+}
+
+pub fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
+    let lines = headers.get_all(COOKIE).iter().filter_map(|line| line.to_str().ok());
+    let cookie = lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == name)?;
+    Some(cookie.value().to_owned())
 }

@@ -2,6 +2,7 @@
 
 use axum::http::StatusCode;
 use holdfast_model::{FieldError, access::Denied};
+use holdfast_server::RefusalReason;
 use leptos::server_fn::{
     codec::JsonEncoding,
     error::{FromServerFnError, ServerFnErrorErr},
@@ -14,6 +15,10 @@ pub type Result<T, E = Refusal> = std::result::Result<T, E>;
 impl Refusal {
     pub(crate) fn of(status: StatusCode, message: impl std::fmt::Display) -> Self {
         Self::new(status.as_u16(), capitalized(message))
+    }
+
+    pub(crate) fn reason(&self) -> RefusalReason {
+        RefusalReason(self.message.clone())
     }
 
     pub(crate) fn status_code(&self) -> StatusCode {

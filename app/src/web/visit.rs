@@ -31,6 +31,7 @@ impl FromRequestParts<Holdfast> for Visit {
         let (location, preferences) = (Location::of(&parts.uri), Preferences::read(&parts.headers, holdfast));
         match Caller::from_request_parts(parts, holdfast).await {
             Ok(caller) => {
+                let preferences = preferences.overridden_by(holdfast.preferences(&caller));
                 Ok(Self { holdfast: holdfast.clone(), caller, location, preferences, now: holdfast_server::now() })
             }
             Err(error) if error.status() == StatusCode::UNAUTHORIZED => {

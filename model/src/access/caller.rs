@@ -12,8 +12,15 @@ pub struct Caller {
     /// The name under which their kubectl requests arrive.
     pub kubernetes_username: String,
     pub rights: Rights,
-    /// When the API token that they came with expires.
-    pub token_expires_at: Option<Timestamp>,
+    /// Nothing when Holdfast asks on their behalf.
+    pub proof: Option<Proof>,
+}
+
+/// What a request came with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Proof {
+    Session { id: String },
+    Token { expires_at: Timestamp },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

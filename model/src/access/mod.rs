@@ -2,8 +2,14 @@
 
 mod action;
 mod caller;
+mod directory;
+mod explanation;
+mod guard;
+mod newcomer;
 mod reach;
 mod rights;
+mod terms;
+mod views;
 
 use std::fmt;
 
@@ -12,9 +18,15 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     action::Action,
-    caller::{Caller, Denied},
+    caller::{Caller, Denied, Proof},
+    directory::Directory,
+    explanation::{Effect, Reason, Verdict},
+    guard::{Guard, Overreach},
+    newcomer::{Admission, Claims, TurnedAway},
     reach::Reach,
     rights::{Rights, built_in_role},
+    terms::*,
+    views::*,
 };
 
 /// Who did something, and how sure Holdfast is of that.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use strum::VariantArray;
 
-use super::{Action, Reach};
+use super::{Action, Reach, RoleStanding};
 use crate::resources::{Area, Grant, Level, RoleOrigin, RoleSpec, RoleState};
 
 /// Where each action is allowed, and where a rule denies it.
@@ -26,7 +26,11 @@ impl Rights {
     /// The union of the roles that are in force, less what any of them denies.
     pub fn of<'a>(roles: impl IntoIterator<Item = &'a RoleSpec>, now: Timestamp) -> Self {
         let mut rights = Self::default();
-        for grant in roles.into_iter().filter(|role| role.is_in_force(now)).flat_map(|it| &it.scopes_and_permissions) {
+        for grant in roles
+            .into_iter()
+            .filter(|role| role.standing(now) == RoleStanding::InForce)
+            .flat_map(|it| &it.scopes_and_permissions)
+        {
             let reach = Reach::of(&grant.namespaces);
             grant.actions().for_each(|action| widen(&mut rights.allowed, action, &reach));
             grant.rules.iter().for_each(|&action| widen(&mut rights.denied, action, &reach));
@@ -74,11 +78,15 @@ impl Grant {
 }
 
 impl RoleSpec {
-    pub fn is_in_force(&self, now: Timestamp) -> bool {
-        self.status == RoleState::Active
-            && self.validity.is_none_or(|validity| {
-                validity.start_at.is_none_or(|start| start <= now) && validity.end_at.is_none_or(|end| now < end)
-            })
+    pub fn standing(&self, now: Timestamp) -> RoleStanding {
+        let (start, end) = self.validity.map(|validity| (validity.start_at, validity.end_at)).unwrap_or_default();
+        match self.status {
+            RoleState::Deleted => RoleStanding::Deleted,
+            RoleState::Deprecated => RoleStanding::Deprecated,
+            RoleState::Active if end.is_some_and(|end| end <= now) => RoleStanding::Expired,
+            RoleState::Active if start.is_some_and(|start| now < start) => RoleStanding::NotYet,
+            RoleState::Active => RoleStanding::InForce,
+        }
     }
 }
 

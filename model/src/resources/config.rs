@@ -31,6 +31,7 @@ pub struct ConfigSpec {
     #[serde(skip_serializing_if = "is_default")]
     pub joined_applications: Vec<ApplicationJoin>,
     pub snapshots: SnapshotSettings,
+    pub sessions: SessionSettings,
     pub oidc: OidcSettings,
     pub enforcement: EnforcementSettings,
     pub trilio: TrilioSettings,
@@ -49,6 +50,7 @@ impl Default for ConfigSpec {
             excluded_namespaces: ["kube-system", "kube-public", "kube-node-lease"].map(String::from).into(),
             joined_applications: Vec::new(),
             snapshots: SnapshotSettings::default(),
+            sessions: SessionSettings::default(),
             oidc: OidcSettings::default(),
             enforcement: EnforcementSettings::default(),
             trilio: TrilioSettings::default(),
@@ -77,7 +79,7 @@ impl Default for UserSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Theme {
@@ -86,7 +88,7 @@ pub enum Theme {
     Dark,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Density {
@@ -169,13 +171,52 @@ impl Default for SnapshotSettings {
     }
 }
 
-/// Sign-in with an OpenID provider.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct SessionSettings {
+    /// How long a new session lasts.
+    #[schemars(range(min = 1, max = 720))]
+    pub lifetime_hours: i32,
+}
+
+impl Default for SessionSettings {
+    fn default() -> Self {
+        Self { lifetime_hours: 24 }
+    }
+}
+
+/// Sign-in with Google or another OpenID provider. Its client secret is `clientSecret` in the Secret `holdfast-oidc`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
 pub struct OidcSettings {
     pub enabled: bool,
+    /// The client ID, whoever the provider is.
     #[serde(rename = "googleClientID", skip_serializing_if = "is_default")]
     pub google_client_id: String,
+    /// Exactly as the provider spells it.
+    pub issuer: String,
+    /// People from these domains need no invitation.
+    #[serde(skip_serializing_if = "is_default")]
+    pub allowed_domains: Vec<String>,
+    /// The ID of the role that they get.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_role: Option<String>,
+}
+
+impl OidcSettings {
+    pub const GOOGLE: &str = "https://accounts.google.com";
+}
+
+impl Default for OidcSettings {
+    fn default() -> Self {
+        Self {
+            enabled: false,
+            google_client_id: String::new(),
+            issuer: Self::GOOGLE.to_owned(),
+            allowed_domains: Vec::new(),
+            default_role: None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

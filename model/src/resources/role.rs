@@ -22,11 +22,12 @@ pub struct RoleSpec {
     pub name: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub description: String,
+    /// Counts the edits.
     #[serde(default)]
     pub version: i64,
     #[serde(rename = "type", default)]
     pub origin: RoleOrigin,
-    /// Orders roles in lists.
+    /// Orders roles in lists and explanations, highest first. It never beats a deny rule.
     #[serde(default)]
     pub priority: i32,
     #[serde(rename = "categoryID", skip_serializing_if = "Option::is_none")]
@@ -53,8 +54,9 @@ pub enum RoleOrigin {
 }
 
 /// Only an active role grants anything.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum RoleState {
     #[default]
     Active,
@@ -63,7 +65,9 @@ pub enum RoleState {
 }
 
 /// One level of access to one area.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, KubeSchema)]
+#[x_kube(validation = Rule::new("!has(self.namespaces) || size(self.namespaces) == 0 || self.scope in ['applications', 'plans', 'violations']")
+    .message("only applications, plans and violations can be limited to namespaces"))]
 pub struct Grant {
     pub scope: Area,
     pub level: Level,

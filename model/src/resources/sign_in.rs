@@ -61,4 +61,23 @@ pub struct SessionSpec {
 pub struct DeviceMetadata {
     #[serde(default)]
     pub user_agent: String,
+    /// The name that its owner gave it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub label: String,
+}
+
+impl DeviceMetadata {
+    /// Its label, or else such as "Firefox on Linux".
+    pub fn name(&self) -> String {
+        // Each browser and system also names those that it descends from, so the order matters.
+        const BROWSERS: [(&str, &str); 5] =
+            [("Edg", "Edge"), ("OPR/", "Opera"), ("Firefox/", "Firefox"), ("Chrome/", "Chrome"), ("Safari/", "Safari")];
+        const SYSTEMS: [&str; 6] = ["iPhone", "iPad", "Android", "Windows", "Mac", "Linux"];
+        let browser = BROWSERS.iter().find(|(mark, _)| self.user_agent.contains(mark)).map_or("A browser", |it| it.1);
+        match SYSTEMS.iter().find(|system| self.user_agent.contains(*system)) {
+            _ if !self.label.is_empty() => self.label.clone(),
+            Some(system) => format!("{browser} on {system}"),
+            None => browser.to_owned(),
+        }
+    }
 }

@@ -15,7 +15,7 @@ fn caller(roles: &[RoleSpec]) -> Caller {
         username: "a@example.com".into(),
         kubernetes_username: "oidc:a".into(),
         rights: Rights::of(roles, start()),
-        token_expires_at: None,
+        proof: None,
     }
 }
 

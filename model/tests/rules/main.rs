@@ -3,6 +3,7 @@
 
 mod access;
 mod ai;
+mod directory;
 mod gate;
 mod grouping;
 mod health;

@@ -37,7 +37,7 @@ fn caller(name: &str, level: Level, namespaces: &[&str]) -> Caller {
         username: name.into(),
         kubernetes_username: format!("{name}@example.com"),
         rights: Rights::of([&role], start()),
-        token_expires_at: None,
+        proof: None,
     }
 }
 

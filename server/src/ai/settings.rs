@@ -12,7 +12,7 @@ use crate::{Holdfast, Result};
 pub const AI_SECRET: &str = "holdfast-ai";
 
 impl Holdfast {
-    pub(super) async fn ai_key(&self, settings: &AiSettings) -> Result<StoredKey> {
+    pub(crate) async fn ai_key(&self, settings: &AiSettings) -> Result<StoredKey> {
         match settings.entered_key() {
             Some(key) => Ok(key),
             None => Ok(self.secrets.read(AI_SECRET).await?.unwrap_or_default()),

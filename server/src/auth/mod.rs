@@ -1,24 +1,36 @@
 //! Who the caller is.
 
 mod admin;
+mod ceremonies;
+mod door;
+mod limits;
+mod oidc;
 mod passkeys;
+mod provider;
 mod sessions;
+mod visitor;
 
-pub use admin::Admin;
 use axum::extract::FromRequestParts;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use holdfast_model::{
-    access::{Caller, Rights, built_in_role},
+    access::{Caller, Proof, Rights},
     names::sha256_hex,
-    resources::{HashedToken, Level, Role, User},
+    resources::{HashedToken, UserSpec},
 };
 use http::{header::AUTHORIZATION, request::Parts};
 use kube::ResourceExt;
-pub use passkeys::{Ceremony, Passkeys};
-pub use sessions::{prune_sessions, session_layer};
-use strum::VariantArray;
 use tower_sessions::Session;
 
+pub use self::{
+    admin::Admin,
+    ceremonies::CeremonyKey,
+    door::{RefusalReason, door},
+    limits::Limits,
+    oidc::{Errand, OIDC_CALLBACK_PATH, OIDC_SECRET, OidcAnswer, OidcSecret},
+    passkeys::{Ceremony, relying_party},
+    sessions::{prune_sessions, session_layer},
+    visitor::Visitor,
+};
 use crate::{Error, Holdfast, Result, exporter::Exporter, now};
 
 /// What a request offers as proof. It holds no secret, only what the secret is looked up by.
@@ -34,6 +46,10 @@ pub fn random_token() -> String {
 
 fn is_live(token: &HashedToken, sha256: &str) -> bool {
     token.sha256 == sha256 && token.expires_at > now()
+}
+
+fn spend_link(user: &mut UserSpec, sha256: &str) -> Result<()> {
+    user.enrollment.take().filter(|link| is_live(link, sha256) && !user.suspended).map(drop).ok_or(Error::LinkUnusable)
 }
 
 impl FromRequestParts<Holdfast> for Credential {
@@ -66,24 +82,23 @@ impl FromRequestParts<Holdfast> for Caller {
 impl Holdfast {
     /// Nobody, once the session or token has expired or been taken away.
     pub fn identify(&self, credential: &Credential) -> Option<Caller> {
-        self.caller(&self.user_of(credential)?.name_any())
-    }
-
-    fn user_of(&self, credential: &Credential) -> Option<std::sync::Arc<User>> {
         let Exporter { users, sessions, .. } = &self.exporter;
-        match credential {
+        let (user_id, proof) = match credential {
             Credential::Session { name } => {
-                users.get(&sessions.get(name).filter(|session| session.spec.expires_at > now())?.spec.user_id)
+                let session = sessions.get(name).filter(|session| session.spec.expires_at > now())?;
+                (session.spec.user_id.clone(), Proof::Session { id: name.clone() })
             }
-            Credential::Token { sha256 } => {
-                users.list().into_iter().find(|user| user.spec.api_tokens.iter().any(|token| is_live(token, sha256)))
-            }
-        }
+            Credential::Token { sha256 } => users.list().into_iter().find_map(|user| {
+                let token = user.spec.api_tokens.iter().find(|token| is_live(token, sha256))?;
+                Some((user.name_any(), Proof::Token { expires_at: token.expires_at }))
+            })?,
+        };
+        Some(Caller { proof: Some(proof), ..self.caller(&user_id)? })
     }
 
-    /// With the rights that the user has at this moment.
+    /// With the rights that the user has at this moment. A suspended user is nobody.
     pub(crate) fn caller(&self, user_id: &str) -> Option<Caller> {
-        let user = self.exporter.users.get(user_id)?;
+        let user = self.exporter.users.get(user_id).filter(|user| !user.spec.suspended)?;
         let (user_id, spec, groups) = (user.name_any(), &user.spec, self.exporter.groups.list());
         let through_groups = groups
             .iter()
@@ -96,21 +111,8 @@ impl Holdfast {
             username: spec.username.clone(),
             kubernetes_username: spec.kubernetes_username.as_ref().unwrap_or(by_default).clone(),
             rights: Rights::of(roles.iter().map(|role| &role.spec), now()),
-            token_expires_at: None,
+            proof: None,
             user_id,
         })
     }
-}
-
-pub async fn ensure_built_in_roles(exporter: &Exporter) -> Result<()> {
-    for &level in Level::VARIANTS {
-        let spec = built_in_role(level);
-        let restore = |role: &mut Role| {
-            role.spec =
-                holdfast_model::resources::RoleSpec { assigned_to: role.spec.assigned_to.clone(), ..spec.clone() };
-            Ok(())
-        };
-        exporter.roles.upsert(Role::new(&spec.id, spec.clone()), restore).await?;
-    }
-    Ok(())
 }

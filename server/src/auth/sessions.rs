@@ -18,7 +18,6 @@ use tower_sessions::{
 
 use crate::{Holdfast, Result, Store, clock::sleep_until, now};
 
-const LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 /// `lastSeenAt` is written no more often than this.
 const TOUCH_INTERVAL: SignedDuration = SignedDuration::from_mins(15);
 const PRUNE_RETRY: SignedDuration = SignedDuration::from_mins(1);
@@ -37,11 +36,13 @@ pub fn resource_name(id: &Id) -> String {
 }
 
 pub fn session_layer(holdfast: &Holdfast) -> SessionManagerLayer<Sessions> {
+    let is_secure = holdfast.public_url().scheme() == "https";
     SessionManagerLayer::new(Sessions(holdfast.exporter.sessions.clone()))
-        .with_name("holdfast")
+        // The prefix keeps a neighbouring subdomain from planting a session of its own.
+        .with_name(if is_secure { "__Host-holdfast" } else { "holdfast" })
         // Not Strict: a link from a refusal or a chat must open signed in.
         .with_same_site(SameSite::Lax)
-        .with_secure(holdfast.public_url().scheme() == "https")
+        .with_secure(is_secure)
 }
 
 fn offset_date_time(time: Timestamp) -> OffsetDateTime {
@@ -49,10 +50,10 @@ fn offset_date_time(time: Timestamp) -> OffsetDateTime {
 }
 
 /// Starts a session under a new ID.
-pub async fn sign_in(session: &Session, user_id: &str, device: DeviceMetadata) -> Result<()> {
+pub async fn sign_in(session: &Session, user_id: &str, device: DeviceMetadata, lifetime: SignedDuration) -> Result<()> {
     session.flush().await?;
     session.cycle_id().await?;
-    session.set_expiry(Some(Expiry::AtDateTime(offset_date_time(now() + LIFETIME))));
+    session.set_expiry(Some(Expiry::AtDateTime(offset_date_time(now() + lifetime))));
     session.insert(SIGNED_IN, SignedIn { user_id: user_id.to_owned(), device }).await?;
     Ok(session.save().await?)
 }
@@ -91,12 +92,6 @@ pub async fn prune_sessions(holdfast: Holdfast) {
             _ = changes.take() => {}
             () = sleep_until(next.into_iter().min()) => {}
         }
-    }
-}
-
-impl Holdfast {
-    pub async fn sign_out(&self, session: &Session) -> Result<()> {
-        Ok(session.flush().await?)
     }
 }
 

@@ -4,15 +4,23 @@ use holdfast_model::names::FIELD_MANAGER;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::{
     Api, Client,
-    api::{ObjectMeta, Patch, PatchParams},
+    api::{ObjectMeta, Patch, PatchParams, PostParams},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use super::answer;
-use crate::Result;
+use crate::{Error, Result};
 
 pub struct Secrets(Api<Secret>);
+
+fn secret(name: &str, fields: &impl Serialize) -> Result<Secret> {
+    Ok(Secret {
+        metadata: ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() },
+        string_data: Some(serde_json::from_value(serde_json::to_value(fields)?)?),
+        ..Secret::default()
+    })
+}
 
 impl Secrets {
     pub fn new(client: Client, namespace: &str) -> Self {
@@ -27,12 +35,19 @@ impl Secrets {
         Ok(Some(serde_json::from_value(fields.into())?))
     }
 
+    /// Of several replicas that race to create it, all get the winner's.
+    pub async fn read_or_create<T: Serialize + DeserializeOwned>(&self, name: &str, fields: &T) -> Result<T> {
+        if let Some(stored) = self.read(name).await? {
+            return Ok(stored);
+        }
+        match answer(self.0.create(&PostParams::default(), &secret(name, fields)?)).await {
+            Err(error) if error.api_code() != Some(409) => Err(error),
+            _ => self.read(name).await?.ok_or_else(|| Error::not_found("Secret", name)),
+        }
+    }
+
     pub async fn write(&self, name: &str, fields: &impl Serialize) -> Result<()> {
-        let secret = Secret {
-            metadata: ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() },
-            string_data: Some(serde_json::from_value(serde_json::to_value(fields)?)?),
-            ..Secret::default()
-        };
+        let secret = secret(name, fields)?;
         answer(self.0.patch(name, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(secret))).await.map(drop)
     }
 

@@ -43,9 +43,10 @@ impl Holdfast {
 
     /// It works for a deleted application too, and for one whose first cycle is still open.
     pub async fn history(&self, caller: &Caller, id: &str) -> Result<HistoryView> {
+        self.require_on_application(caller, Action::ViewApplications, id)?;
         let live_name = self.discovery.index.read().catalog().get(id).map(|application| application.name.clone());
         let Chronicle { id, name, generation, deleted_at, incident, snapshots, .. } =
-            match (self.chronicle_for(caller, id).await, live_name) {
+            match (self.history.chronicle(id).await, live_name) {
                 (Err(Error::NotFound { .. } | Error::NotReady), Some(name)) => {
                     Chronicle { id: id.into(), name, ..Chronicle::default() }
                 }

@@ -15,9 +15,8 @@ mod v1;
 
 use axum::{
     Router,
-    extract::{DefaultBodyLimit, Request, State},
-    middleware::{self, Next},
-    response::Response,
+    extract::{DefaultBodyLimit, State},
+    middleware,
     routing::get,
 };
 use http::{HeaderName, HeaderValue, StatusCode, header};
@@ -32,7 +31,10 @@ pub use self::{
     output::*,
     routes::{Permission, Routes},
 };
-use crate::{Holdfast, Result, auth::session_layer};
+use crate::{
+    Holdfast,
+    auth::{door, session_layer},
+};
 
 pub const DESCRIPTION_PATH: &str = "/api/openapi.json";
 const PREFIX: &str = "/api/v1";
@@ -40,25 +42,30 @@ const MAX_BODY_BYTES: usize = 1 << 20;
 /// A browser that is signed in can open a report, which needs its own stylesheet and nothing else.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox";
 
-pub fn router(holdfast: &Holdfast, dashboard: Router) -> Router {
+pub fn router(holdfast: &Holdfast, dashboard: Router<Holdfast>) -> Router {
     let api = v1::routes()
         .into_router(holdfast)
         .layer(always(header::CACHE_CONTROL, "no-store"))
         .layer(always(header::CONTENT_SECURITY_POLICY, POLICY));
-    let own = Router::new()
+    // The API's extractors keep to the limit themselves, and refuse with a problem.
+    open_routes()
+        .nest(PREFIX, api)
+        .merge(dashboard.layer(RequestBodyLimitLayer::new(MAX_BODY_BYTES)))
+        .with_state(holdfast.clone())
+        .layer(middleware::from_fn_with_state(holdfast.clone(), door))
+        .layer(session_layer(holdfast))
+        .layer(DefaultBodyLimit::disable())
+        .layer(CompressionLayer::new().quality(CompressionLevel::Precise(2)))
+        .layer(always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+}
+
+/// Besides the API's operations and the dashboard.
+pub fn open_routes() -> Router<Holdfast> {
+    Router::new()
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics::render))
         .route(DESCRIPTION_PATH, get(async || ([(header::CONTENT_TYPE, schemas::JSON)], description())))
-        .nest(PREFIX, api)
-        .with_state(holdfast.clone());
-    // The API's extractors keep to the limit themselves, and refuse with a problem.
-    own.merge(dashboard.layer(RequestBodyLimitLayer::new(MAX_BODY_BYTES)))
-        .layer(session_layer(holdfast))
-        .layer(middleware::from_fn_with_state(holdfast.clone(), same_origin))
-        .layer(DefaultBodyLimit::disable())
-        .layer(CompressionLayer::new().quality(CompressionLevel::Precise(2)))
-        .layer(always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
 }
 
 fn always(name: HeaderName, value: &'static str) -> SetResponseHeaderLayer<HeaderValue> {
@@ -71,12 +78,4 @@ async fn readiness(State(holdfast): State<Holdfast>) -> (StatusCode, &'static st
     } else {
         (StatusCode::SERVICE_UNAVAILABLE, "reading the cluster\n")
     }
-}
-
-/// Browsers name the origin of every request that can change something, and another site cannot hide its own.
-async fn same_origin(State(holdfast): State<Holdfast>, request: Request, next: Next) -> Result<Response> {
-    if let Some(origin) = request.headers().get(header::ORIGIN).filter(|_| !request.method().is_safe()) {
-        holdfast.check_origin(&String::from_utf8_lossy(origin.as_bytes()))?;
-    }
-    Ok(next.run(request).await)
 }

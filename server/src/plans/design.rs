@@ -71,7 +71,7 @@ impl Design {
         Ok(Self {
             id: id.to_owned(),
             instance: holdfast.options.namespace.clone(),
-            url: format!("{}/plans/{id}", holdfast.public_url().origin().ascii_serialization()),
+            url: format!("{}/plans/{id}", holdfast.origin()),
             terms: terms.clone(),
             owners: holdfast.plans.resolver.owners(owned).await,
             exemptions: exemptions.iter().filter(|exemption| exemption.expires_at > now).cloned().collect(),

@@ -6,13 +6,13 @@ use holdfast_model::{
     FieldError,
     access::{Action, Caller},
     names::is_dns_label,
-    resources::{CONFIG_NAME, TrilioSettings, TrilioSpec, TrilioVaultManager},
+    resources::{TrilioSettings, TrilioSpec, TrilioVaultManager},
     trilio::{ChartSource, TrilioSetup, check_chart_version, pinned_version, refuse_downgrade},
 };
 use kube::CustomResourceExt;
 
 use super::helm::{Chart, Helm};
-use crate::{Holdfast, Result};
+use crate::{Error, Holdfast, Result};
 
 const TIMEOUT_SECONDS: std::ops::RangeInclusive<i32> = 1..=7200;
 
@@ -27,28 +27,33 @@ impl Holdfast {
         })
     }
 
-    /// Whoever chooses the chart can do all that Holdfast can, so this needs the right to the settings too.
-    pub async fn configure_trilio(&self, caller: &Caller, mut settings: TrilioSettings) -> Result<()> {
+    pub async fn configure_trilio(&self, caller: &Caller, settings: TrilioSettings) -> Result<()> {
         caller.require(Action::ManageTrilio)?;
-        caller.require(Action::ChangeSettings)?;
+        let saved = self.change_settings(caller, None, |config| {
+            config.trilio = settings.clone();
+            Ok(())
+        });
+        // Its own form and route know the fields without the prefix.
+        saved.await.map_err(|error| match error {
+            Error::Invalid(error) => FieldError::new(error.field.trim_start_matches("trilio."), error.message).into(),
+            error => error,
+        })
+    }
+
+    /// Whoever chooses the chart can do all that Holdfast can, so that needs the right to the settings and this one.
+    pub(crate) fn clean_trilio_settings(caller: &Caller, settings: &mut TrilioSettings) -> Result<()> {
+        caller.require(Action::ManageTrilio)?;
         settings.chart = settings.chart.replace('\u{feff}', "").trim().to_owned();
         if !settings.chart.is_empty() {
-            ChartSource::parse(&settings.chart)?;
+            ChartSource::parse(&settings.chart).map_err(|error| FieldError::new("trilio.chart", error.message))?;
         }
         settings.namespaces = tidied(&settings.namespaces);
         if let Some(odd) = settings.namespaces.iter().find(|namespace| !is_dns_label(namespace)) {
-            return Err(FieldError::new("namespaces", format!("{odd:?} is not a namespace name")).into());
+            return Err(FieldError::new("trilio.namespaces", format!("{odd:?} is not a namespace name")).into());
         }
         if !TIMEOUT_SECONDS.contains(&settings.timeout_seconds) {
-            return Err(FieldError::new("timeoutSeconds", "give between 1 and 7200 seconds").into());
+            return Err(FieldError::new("trilio.timeoutSeconds", "give between 1 and 7200 seconds").into());
         }
-        let before = self.trilio_settings();
-        let write = self.exporter.config.update(CONFIG_NAME, |config| {
-            config.spec.trilio = settings.clone();
-            Ok(())
-        });
-        write.await?;
-        self.audit(caller, Action::ChangeSettings, "Trilio settings", &before, &settings).await;
         Ok(())
     }
 

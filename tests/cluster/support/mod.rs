@@ -1,5 +1,6 @@
 //! Each test gets a Holdfast and a namespace of its own.
 
+mod access;
 mod charts;
 mod clients;
 mod history;

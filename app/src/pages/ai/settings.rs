@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     components::*,
+    pages::settings,
     shell::{Screen, Section},
     web::Visit,
 };
@@ -31,7 +32,8 @@ pub async fn page(visit: Visit) -> Response {
         });
         let summary = "A language model describes applications, changes and incidents. It decides nothing".into_any();
         let body = view! {
-            <PageHeader title="AI summaries" parent=("Settings", "/settings") summary />
+            <PageHeader title="AI summaries" summary />
+            {settings::parts::tabs()}
             {problem}
             <div id="columns" class="grid items-start gap-4 lg:grid-cols-[24rem_minmax(0,1fr)]">
                 {form(settings, has_key, refusal)}

@@ -58,19 +58,5 @@ pub fn list(visit: &Visit, Timeline { items, next_cursor }: Timeline, of_cluster
     if items.is_empty() {
         return view! { <NoMatch unfiltered=location.path.clone() /> }.into_any();
     }
-    let link = |label, cursor: &str| {
-        let press = Press::Visit(location.clone().with("cursor", cursor).href());
-        view! { <Button label press /> }
-    };
-    let newest = (!location.get("cursor").is_empty()).then(|| link("Newest", ""));
-    let older = next_cursor.map(|cursor| link("Older", &cursor));
-    let pager = (newest.is_some() || older.is_some()).then(|| {
-        view! {
-            <nav class="pager justify-end" aria-label="Pages of the timeline">
-                {newest}
-                {older}
-            </nav>
-        }
-    });
-    (cycle_list(items, of_cluster), pager).into_any()
+    (cycle_list(items, of_cluster), view! { <CursorPager next_cursor /> }).into_any()
 }

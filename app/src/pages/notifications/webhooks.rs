@@ -12,6 +12,7 @@ use strum::VariantArray;
 use super::actions::{RemoveWebhook, SaveWebhook, TestWebhook};
 use crate::{
     components::*,
+    pages::settings,
     shell::{Screen, Section},
     text::{capitalized, number},
     web::Visit,
@@ -32,9 +33,10 @@ pub async fn page(visit: Visit) -> Response {
         let summary = "Each is told of the whole cluster, so choose where it leads with care".into_any();
         let adders = [WebhookFormat::Slack, WebhookFormat::Signed].map(|format| adder(format, refusal.clone()));
         let body = view! {
-            <PageHeader title="Webhooks" parent=("Settings", "/settings") summary>
+            <PageHeader title="Webhooks" summary>
                 {adders}
             </PageHeader>
+            {settings::parts::tabs()}
             <div id="list" class="card">
                 {content}
             </div>

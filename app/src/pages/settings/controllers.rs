@@ -43,10 +43,10 @@ fn trust_dialog(refusal: Option<String>) -> impl IntoView {
             confirm="Trust"
         >
             <p>"It will pass every plan when it writes these resources."</p>
-            <Field label="Service account">
+            <Field label="Service account" path="enforcement.trustedControllers.serviceAccount">
                 <Input name="account" placeholder="namespace/name" />
             </Field>
-            <Field label="Resources" hint="Named as in RBAC.">
+            <Field label="Resources" path="enforcement.trustedControllers.resources" hint="Named as in RBAC.">
                 <Input name="resources" placeholder="secrets, deployments/scale" />
             </Field>
         </Dialog>

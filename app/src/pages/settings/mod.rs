@@ -1,10 +1,13 @@
 mod actions;
 mod controllers;
-mod page;
+mod general;
+mod joins;
+pub mod parts;
+mod sign_in;
 
 use axum::{Router, routing::get};
 use holdfast_server::Holdfast;
 
 pub fn routes() -> Router<Holdfast> {
-    Router::new().route("/settings", get(page::page))
+    Router::new().route("/settings", get(general::page)).route("/settings/sign-in", get(sign_in::page))
 }

@@ -6,9 +6,9 @@ use axum::{
     response::Response,
 };
 use holdfast_server::Holdfast;
-use leptos::prelude::*;
+use leptos::{prelude::*, server_fn::ServerFn};
 
-use super::passkey_button;
+use super::{actions::BeginProviderEnrollment, passkey_button, provider};
 use crate::{
     protocol::Ceremony,
     shell::{Screen, doorstep},
@@ -27,6 +27,7 @@ pub async fn page(State(holdfast): State<Holdfast>, headers: HeaderMap) -> Respo
                     </p>
                 </div>
                 {passkey_button(&holdfast, Ceremony::Enroll, "/".to_owned())}
+                {provider::button(&holdfast, "Continue", BeginProviderEnrollment::PATH, ("link", String::new()))}
             </div>
             <p class="text-center text-muted">
                 "Have one already? "<a class="link" href="/login">

@@ -5,9 +5,9 @@ use axum::{
 };
 use holdfast_model::access::Caller;
 use holdfast_server::{Error, Holdfast};
-use leptos::prelude::*;
+use leptos::{prelude::*, server_fn::ServerFn};
 
-use super::passkey_button;
+use super::{actions::BeginProviderSignIn, passkey_button, provider};
 use crate::{
     protocol::Ceremony,
     shell::{Screen, doorstep},
@@ -31,11 +31,12 @@ pub async fn page(
                     <h1>"Sign in"</h1>
                     <p class="mt-1 text-muted">"See what runs in this cluster, and keep it as it is."</p>
                 </div>
-                {passkey_button(&holdfast, Ceremony::SignIn, next)}
+                {passkey_button(&holdfast, Ceremony::SignIn, next.clone())}
+                {provider::button(&holdfast, "Sign in", BeginProviderSignIn::PATH, ("next", next))}
             </div>
             <div class="grid gap-2 px-1 text-muted">
                 <p>
-                    "New here, or lost your passkey? Whoever has the cluster’s kubeconfig can print a one-time link:"
+                    "New here, or lost your passkey? Ask an Admin for a link. Whoever has the cluster’s kubeconfig can print one:"
                 </p>
                 <pre class="whitespace-pre-wrap">"holdfast admin enroll --email you@example.com"</pre>
             </div>

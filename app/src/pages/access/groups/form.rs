@@ -1,0 +1,117 @@
+use axum::{extract::Path, response::Response};
+use holdfast_model::{
+    access::{Action, GroupTerms, GroupView, Named, UserQuery},
+    paging::{MAX_LIMIT, PageRequest},
+    resources::CategoryTarget,
+};
+use leptos::{prelude::*, server_fn::ServerFn};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    components::*,
+    pages::access::parts::*,
+    protocol::{Done, Refusal},
+    shell::Screen,
+    web::{Visit, actions::signed_in},
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GroupForm {
+    /// Empty for a new group.
+    id: String,
+    revision: String,
+    name: String,
+    description: String,
+    category: Option<String>,
+    roles: Vec<String>,
+    members: Vec<String>,
+}
+
+#[server(prefix = "/actions", endpoint = "groups/save")]
+pub async fn save_group(form: GroupForm) -> Result<Done, Refusal> {
+    let (holdfast, caller) = signed_in().await?;
+    let GroupForm { id, revision, name, description, category, roles, members } = form;
+    let terms = GroupTerms { name, description, category_id: category, assigned_roles: roles, member_ids: members };
+    if id.is_empty() {
+        holdfast.create_group(&caller, &terms).await?;
+    } else {
+        holdfast.edit_group(&caller, &id, Some(&revision), &terms).await?;
+    }
+    Ok(Done::saying("Group saved").then_visit("/access/groups"))
+}
+
+#[server(prefix = "/actions", endpoint = "groups/delete")]
+pub async fn delete_group(id: String) -> Result<Done, Refusal> {
+    let (holdfast, caller) = signed_in().await?;
+    holdfast.delete_group(&caller, &id).await?;
+    Ok(Done::saying("Group deleted").then_visit("/access/groups"))
+}
+
+pub async fn new(visit: Visit) -> Response {
+    show(&visit, || {
+        visit.caller.require(Action::ManageGroups)?;
+        Ok(screen(&visit, GroupView::default()))
+    })
+}
+
+pub async fn existing(visit: Visit, Path(id): Path<String>) -> Response {
+    show(&visit, || Ok(screen(&visit, visit.holdfast.group(&visit.caller, &id)?)))
+}
+
+fn screen(visit: &Visit, group: GroupView) -> Screen {
+    let refusal = visit.obstacle(Action::ManageGroups);
+    let GroupView { id, revision, terms, members, roles, updated_at, .. } = group;
+    let title = if id.is_empty() { "New group".to_owned() } else { terms.name.clone() };
+    let users = visit.holdfast.users(&visit.caller, &UserQuery::default(), &PageRequest::first(MAX_LIMIT));
+    let users = users.into_iter().flat_map(|page| page.items);
+    let offered = users.map(|user| (Named::new(&user.id, &user.username), user.terms.fullname)).collect();
+    let member_picker = picker("form[members][]", &members, offered, refusal.is_some());
+    let roles = role_picker(visit, "form[roles][]", &roles, refusal.is_some());
+    let category = category_field(visit, CategoryTarget::Groups, terms.category_id.clone());
+    let delete = (!id.is_empty()).then(|| {
+        let (id, refusal, title) = (id.clone(), refusal.clone(), format!("Delete {title}?"));
+        view! {
+            <Dialog
+                id="delete"
+                label="Delete"
+                refusal
+                title
+                action=DeleteGroup::PATH
+                confirm="Delete"
+                emphasis=Emphasis::Danger
+            >
+                <p>"Its members lose its roles at once."</p>
+                <Hidden name="id" value=id />
+            </Dialog>
+        }
+    });
+    let summary = updated_at.map(|at| view! { <span>"Changed "<Ago at /></span> }).into_any();
+    let body = view! {
+        <PageHeader title=title.clone() parent=("Groups", "/access/groups") summary>
+            {delete}
+        </PageHeader>
+        <Form action=SaveGroup::PATH class="card form p-4">
+            <Hidden name="form[id]" value=id />
+            <Hidden name="form[revision]" value=revision />
+            <div class="grid gap-4 md:grid-cols-3">
+                <Field label="Name" path="name">
+                    <Input name="form[name]" value=terms.name />
+                </Field>
+                <Field label="Description" path="description">
+                    <Input name="form[description]" value=terms.description />
+                </Field>
+                {category}
+            </div>
+            {roles}
+            <FieldGroup label="Members" path="memberIDs">
+                <p class="label">"Members"</p>
+                {member_picker}
+            </FieldGroup>
+            <div>
+                <Button label="Save group" emphasis=Emphasis::Primary refusal />
+            </div>
+        </Form>
+    };
+    Screen::new(title, body)
+}

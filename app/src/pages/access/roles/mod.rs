@@ -1,0 +1,4 @@
+mod actions;
+pub mod detail;
+pub mod form;
+pub mod list;

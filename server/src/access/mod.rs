@@ -1,0 +1,92 @@
+//! Users, groups, roles and categories. Every change to them goes through a [`Turn`].
+
+mod accounts;
+mod categories;
+mod groups;
+mod mirrors;
+mod roles;
+mod turn;
+mod users;
+
+use std::collections::BTreeMap;
+
+pub use accounts::new_token;
+use holdfast_model::{
+    FieldError,
+    access::{Directory, Named},
+    names::{fingerprint, slug},
+    paging::{Page, PageRequest},
+    resources::{OidcSettings, RoleState},
+};
+use kube::{ResourceExt, core::object::HasSpec};
+pub use mirrors::{ensure_built_in_roles, keep};
+use serde::{Serialize, de::DeserializeOwned};
+pub use turn::{Listed, Turn};
+pub use users::{new_link, new_user};
+
+use crate::{Error, Holdfast, Own, Result, Store};
+
+const ID_STEM_LENGTH: usize = 40;
+
+impl Holdfast {
+    pub(crate) fn directory(&self) -> Directory {
+        fn specs<K: Own + HasSpec<Spec: Clone>>(store: &Store<K>) -> BTreeMap<String, K::Spec> {
+            store.list().iter().map(|object| (object.name_any(), object.spec().clone())).collect()
+        }
+        let exporter = &self.exporter;
+        Directory {
+            users: specs(&exporter.users),
+            groups: specs(&exporter.groups),
+            roles: specs(&exporter.roles),
+            passkey_holders: exporter.passkeys.list().iter().map(|passkey| passkey.spec.user_id.clone()).collect(),
+            issuer: usable_issuer(&self.config().spec.oidc),
+        }
+    }
+}
+
+pub fn usable_issuer(oidc: &OidcSettings) -> Option<String> {
+    (oidc.enabled && !oidc.google_client_id.is_empty() && oidc.has_safe_issuer()).then(|| oidc.issuer.clone())
+}
+
+/// Readable where the name allows, and free in the store. `/access/roles/new` is a page.
+fn free_id<K: Own>(store: &Store<K>, name: &str) -> String {
+    let stem = slug(name, ID_STEM_LENGTH);
+    let is_free = |id: &String| id != "new" && store.get(id).is_none() && !store.is_malformed(id);
+    [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}"))).find(is_free).unwrap_or(stem)
+}
+
+fn check_revision(seen: Option<&str>, terms: &impl Serialize) -> Result<()> {
+    if seen.is_some_and(|seen| seen != fingerprint(terms)) { Err(Error::Outdated) } else { Ok(()) }
+}
+
+fn check_name_is_free<'a>(name: &str, mut others: impl Iterator<Item = &'a String>) -> Result<(), FieldError> {
+    match others.any(|other| other.to_lowercase() == name.to_lowercase()) {
+        true => Err(FieldError::new("name", format!("{name:?} is taken"))),
+        false => Ok(()),
+    }
+}
+
+/// Those that were assigned before may stay, whatever has become of them.
+fn check_assignable(directory: &Directory, before: &[String], after: &[String]) -> Result<(), FieldError> {
+    let refuse = |message| Err(FieldError::new("assignedRoles", message));
+    after.iter().filter(|id| !before.contains(id)).try_for_each(|id| match directory.roles.get(id) {
+        None => refuse(format!("there is no role {id:?}")),
+        Some(role) if role.status != RoleState::Active => refuse(format!("the role {id} is {}", role.status)),
+        Some(_) => Ok(()),
+    })
+}
+
+fn named_roles(directory: &Directory, ids: &[String]) -> Vec<Named> {
+    let roles = directory.roles_named(ids).into_iter().filter(|(_, role)| role.status != RoleState::Deleted);
+    roles.map(|(id, role)| Named::new(id, &role.name)).collect()
+}
+
+/// One page of `items` in the order of their keys.
+fn page_of<K: Ord + Serialize + DeserializeOwned, T>(
+    items: impl Iterator<Item = (K, T)>,
+    paging: &PageRequest,
+) -> Result<Page<T>> {
+    let (sorted, cursor) = (BTreeMap::from_iter(items), paging.after::<K>()?);
+    let total = sorted.len();
+    Ok(paging.cut(sorted.into_iter().filter(|(key, _)| Some(key) > cursor.as_ref()), total)?)
+}

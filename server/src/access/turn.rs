@@ -1,0 +1,169 @@
+//! One change to the directory: checked against the caller's rights as they are now, written, and audited.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use holdfast_model::{
+    access::{Action, Caller, Directory, GroupTerms, Guard, RoleTerms, UserTerms},
+    resources::{Group, GroupSpec, Role, RoleSpec, User, UserSpec},
+};
+use kube::{ResourceExt, core::object::HasSpec};
+use serde_json::{Value, json};
+use tokio::sync::MutexGuard;
+
+use super::accounts::token_view;
+use crate::{Error, Holdfast, Own, Result, Store, exporter::Exporter, now};
+
+/// A kind that the directory holds.
+pub trait Listed: Own + HasSpec<Spec: Clone + PartialEq + Send + Sync> {
+    fn store(exporter: &Exporter) -> &Store<Self>;
+    fn entries(directory: &mut Directory) -> &mut BTreeMap<String, Self::Spec>;
+    /// What the audit log calls it, and shows of it.
+    fn audited(&self) -> (String, Value);
+    /// Notes that it has been edited.
+    fn stamp(&mut self);
+}
+
+/// Changes take turns, so that two Admins who remove each other do not both succeed.
+pub struct Turn<'a> {
+    holdfast: &'a Holdfast,
+    pub caller: Caller,
+    action: Option<Action>,
+    pub directory: Directory,
+    _lock: MutexGuard<'a, ()>,
+}
+
+impl Holdfast {
+    /// Without an action, for a change to the caller's own account.
+    pub(crate) async fn turn(&self, caller: &Caller, action: impl Into<Option<Action>>) -> Result<Turn<'_>> {
+        let (action, _lock) = (action.into(), self.access_turns.lock().await);
+        let rights = self.caller(&caller.user_id).ok_or(Error::Unauthenticated)?.rights;
+        let caller = Caller { rights, ..caller.clone() };
+        action.map(|action| caller.require(action)).transpose()?;
+        Ok(Turn { holdfast: self, caller, action, directory: self.directory(), _lock })
+    }
+}
+
+impl Turn<'_> {
+    pub fn guard(&self) -> Guard<'_> {
+        Guard::new(&self.directory, &self.caller.user_id, now())
+    }
+
+    pub async fn create<K: Listed>(&self, mut object: K) -> Result<Arc<K>> {
+        self.check::<K>(&object.name_any(), None, Some(object.spec()))?;
+        object.stamp();
+        let created = K::store(&self.holdfast.exporter).create(object).await?;
+        let (target, after) = created.audited();
+        self.audit(target, &(), &after).await;
+        Ok(created)
+    }
+
+    pub async fn update<K: Listed>(
+        &self,
+        id: &str,
+        change: impl Fn(&mut K::Spec) -> Result<()> + Sync,
+    ) -> Result<Arc<K>> {
+        let (store, mut before) = (K::store(&self.holdfast.exporter), Value::Null);
+        store.require(id)?;
+        let write = store.update(id, |object| {
+            let old = object.spec().clone();
+            before = object.audited().1;
+            change(object.spec_mut())?;
+            if old != *object.spec() {
+                self.check::<K>(id, Some(&old), Some(object.spec()))?;
+                object.stamp();
+            }
+            Ok(())
+        });
+        let updated = write.await?;
+        let (target, after) = updated.audited();
+        if before != after {
+            self.audit(target, &before, &after).await;
+        }
+        Ok(updated)
+    }
+
+    pub async fn delete<K: Listed>(&self, id: &str) -> Result<()> {
+        let store = K::store(&self.holdfast.exporter);
+        let object = store.require(id)?;
+        self.check::<K>(id, Some(object.spec()), None)?;
+        store.delete(id).await?;
+        let (target, before) = object.audited();
+        self.audit(target, &before, &()).await;
+        Ok(())
+    }
+
+    pub async fn audit(&self, target: String, before: &impl serde::Serialize, after: &impl serde::Serialize) {
+        self.holdfast.audit(&self.caller, self.action, target, before, after).await;
+    }
+
+    /// `old` is the version that the write replaces, which can be newer than the directory's.
+    fn check<K: Listed>(&self, id: &str, old: Option<&K::Spec>, new: Option<&K::Spec>) -> Result<()> {
+        let [before, after] = [old, new].map(|spec| {
+            let mut directory = self.directory.clone();
+            K::entries(&mut directory).remove(id);
+            K::entries(&mut directory).extend(spec.map(|spec| (id.to_owned(), spec.clone())));
+            directory
+        });
+        Ok(Guard::new(&before, &self.caller.user_id, now()).check(&after)?)
+    }
+}
+
+impl Listed for User {
+    fn store(exporter: &Exporter) -> &Store<Self> {
+        &exporter.users
+    }
+
+    fn entries(directory: &mut Directory) -> &mut BTreeMap<String, UserSpec> {
+        &mut directory.users
+    }
+
+    fn audited(&self) -> (String, Value) {
+        let user = &self.spec;
+        let mut shown = json!(UserTerms::of(user));
+        shown["identity"] = json!(user.identity);
+        shown["preferences"] = json!(user.preferences);
+        shown["linkExpiresAt"] = json!(user.enrollment.as_ref().map(|link| link.expires_at));
+        shown["apiTokens"] = json!(Vec::from_iter(user.api_tokens.iter().map(token_view)));
+        (format!("user {}", user.username), shown)
+    }
+
+    fn stamp(&mut self) {
+        self.spec.last_update_date = Some(now());
+    }
+}
+
+impl Listed for Group {
+    fn store(exporter: &Exporter) -> &Store<Self> {
+        &exporter.groups
+    }
+
+    fn entries(directory: &mut Directory) -> &mut BTreeMap<String, GroupSpec> {
+        &mut directory.groups
+    }
+
+    fn audited(&self) -> (String, Value) {
+        (format!("group {}", self.name_any()), json!(GroupTerms::of(&self.spec)))
+    }
+
+    fn stamp(&mut self) {
+        self.spec.last_update_date = Some(now());
+    }
+}
+
+impl Listed for Role {
+    fn store(exporter: &Exporter) -> &Store<Self> {
+        &exporter.roles
+    }
+
+    fn entries(directory: &mut Directory) -> &mut BTreeMap<String, RoleSpec> {
+        &mut directory.roles
+    }
+
+    fn audited(&self) -> (String, Value) {
+        (format!("role {}", self.name_any()), json!(RoleTerms::of(&self.spec)))
+    }
+
+    fn stamp(&mut self) {
+        super::mirrors::count_version(self);
+    }
+}
