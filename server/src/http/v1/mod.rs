@@ -5,6 +5,7 @@ mod history;
 mod operators;
 mod plan_actions;
 mod plans;
+mod record;
 mod rollbacks;
 mod system;
 mod trilio;

@@ -3,11 +3,12 @@ use holdfast_model::{
     FieldError,
     access::Action,
     resources::{Exemption, SubjectKind},
+    views::PlanDetail,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::plans::{BY_PHASE, PlanReply, reply};
+use super::{plans::BY_PHASE, record::{Current, current}};
 use crate::{
     Error, Holdfast, Result,
     http::{By, Json, Path, Query, Routes},
@@ -24,14 +25,14 @@ pub fn routes() -> Routes {
         .post("/plans/{id}/break-glass", Action::BreakGlass, "Let yourself through for half an hour", break_glass)
 }
 
-async fn activate(State(holdfast): State<Holdfast>, By(caller): By, Path(id): Path<String>) -> Result<PlanReply> {
+async fn activate(State(holdfast): State<Holdfast>, By(caller): By, Path(id): Path<String>) -> Current<PlanDetail> {
     holdfast.activate_plan(&caller, &id).await?;
-    reply(&holdfast, &caller, &id)
+    current(&holdfast, &caller, &id)
 }
 
-async fn cancel(State(holdfast): State<Holdfast>, By(caller): By, Path(id): Path<String>) -> Result<PlanReply> {
+async fn cancel(State(holdfast): State<Holdfast>, By(caller): By, Path(id): Path<String>) -> Current<PlanDetail> {
     holdfast.cancel_plan(&caller, &id).await?;
-    reply(&holdfast, &caller, &id)
+    current(&holdfast, &caller, &id)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,9 +46,9 @@ async fn approve(
     By(caller): By,
     Path(id): Path<String>,
     Json(Approval { revision }): Json<Approval>,
-) -> Result<PlanReply> {
+) -> Current<PlanDetail> {
     holdfast.approve_plan(&caller, &id, &revision).await?;
-    reply(&holdfast, &caller, &id)
+    current(&holdfast, &caller, &id)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -62,9 +63,9 @@ async fn reject(
     By(caller): By,
     Path(id): Path<String>,
     Json(Rejection { revision, reason }): Json<Rejection>,
-) -> Result<PlanReply> {
+) -> Current<PlanDetail> {
     holdfast.reject_plan(&caller, &id, &revision, &reason).await?;
-    reply(&holdfast, &caller, &id)
+    current(&holdfast, &caller, &id)
 }
 
 async fn exempt(
@@ -72,12 +73,12 @@ async fn exempt(
     By(caller): By,
     Path(id): Path<String>,
     Json(exemption): Json<Exemption>,
-) -> Result<PlanReply> {
+) -> Current<PlanDetail> {
     if exemption.break_glass {
         return Err(FieldError::new("breakGlass", "is set only by the operation break-glass").into());
     }
     holdfast.grant_exemption(&caller, &id, exemption).await?;
-    reply(&holdfast, &caller, &id)
+    current(&holdfast, &caller, &id)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -92,7 +93,7 @@ async fn revoke(
     By(caller): By,
     Path(id): Path<String>,
     Query(Subject { kind, name }): Query<Subject>,
-) -> Result<PlanReply> {
+) -> Current<PlanDetail> {
     // A misspelt name must not look like a revocation.
     if !holdfast
         .plan(&caller, &id)?
@@ -104,7 +105,7 @@ async fn revoke(
         return Err(Error::not_found(format!("exemption of the {kind}"), &name));
     }
     holdfast.revoke_exemption(&caller, &id, kind, &name).await?;
-    reply(&holdfast, &caller, &id)
+    current(&holdfast, &caller, &id)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -119,7 +120,7 @@ async fn break_glass(
     By(caller): By,
     Path(id): Path<String>,
     Json(Emergency { reason }): Json<Emergency>,
-) -> Result<PlanReply> {
+) -> Current<PlanDetail> {
     holdfast.break_glass(&caller, &id, &reason).await?;
-    reply(&holdfast, &caller, &id)
+    current(&holdfast, &caller, &id)
 }

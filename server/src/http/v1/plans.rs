@@ -1,6 +1,6 @@
 use axum::extract::State;
 use holdfast_model::{
-    access::{Action, Caller},
+    access::Action,
     paging::Page,
     plans::{Clearance, GateQuery},
     resources::Terms,
@@ -9,24 +9,22 @@ use holdfast_model::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Period;
+use super::{Period, record::{At, New, Record, created, delete, edit, read}};
 use crate::{
     Holdfast, Result,
-    http::{By, Created, IfMatch, Items, Json, NoContent, Paging, Patch, Path, Permission, Query, Routes, Tagged},
+    http::{By, Items, Json, Paging, Path, Permission, Query, Routes},
 };
 
 /// Only an Owner changes a plan that runs.
 pub const BY_PHASE: Permission = Permission::Either(Action::WritePlans, Action::ChangeRunningPlans);
 
-pub type PlanReply = Tagged<Json<PlanDetail>>;
-
 pub fn routes() -> Routes {
     Routes::about("Plans")
         .get("/plans", Action::ViewPlans, "List plans", list)
         .post("/plans", Action::WritePlans, "Create a plan", create)
-        .get("/plans/{id}", Action::ViewPlans, "Read a plan, with its journal and what it covers", read)
-        .patch("/plans/{id}", BY_PHASE, "Change a plan's terms", edit)
-        .delete("/plans/{id}", BY_PHASE, "Delete a plan; its report stays", delete)
+        .get("/plans/{id}", Action::ViewPlans, "Read a plan, with its journal and what it covers", read::<PlanDetail>)
+        .patch("/plans/{id}", BY_PHASE, "Change a plan's terms", edit::<PlanDetail>)
+        .delete("/plans/{id}", BY_PHASE, "Delete a plan; its report stays", delete::<PlanDetail>)
         .post("/plans/{id}/duplicate", Action::WritePlans, "Copy a plan as a draft", duplicate)
         .post("/plan-previews", Action::WritePlans, "Show what terms would cover and deploy, without saving", preview)
         .get("/check", Action::ViewPlans, "Ask whether a plan would refuse a deployment now", check)
@@ -34,14 +32,29 @@ pub fn routes() -> Routes {
         .get("/participants", Action::ViewPlans, "List the users and groups that a plan can name", participants)
 }
 
-/// The plan as it stands now.
-pub fn reply(holdfast: &Holdfast, caller: &Caller, id: &str) -> Result<PlanReply> {
-    let detail = holdfast.plan(caller, id)?;
-    Ok(Tagged { revision: detail.plan.revision.clone(), reply: Json(detail) })
-}
+impl Record for PlanDetail {
+    type Terms = Terms;
 
-fn created(Tagged { revision, reply: Json(detail) }: PlanReply) -> Tagged<Created<PlanDetail>> {
-    Tagged { revision, reply: Created(detail) }
+    fn read(at: At) -> Result<Self> {
+        at.holdfast.plan(at.caller, at.id)
+    }
+
+    async fn write(at: At<'_>, revision: &str, terms: Terms) -> Result<()> {
+        at.holdfast.edit_plan(at.caller, at.id, revision, terms).await
+    }
+
+    async fn delete(at: At<'_>) -> Result<()> {
+        at.holdfast.delete_plan(at.caller, at.id).await
+    }
+
+    fn terms(&self) -> &Terms {
+        &self.plan.terms
+    }
+
+    /// The caller may be shown only part of the terms.
+    fn revision(&self) -> String {
+        self.plan.revision.clone()
+    }
 }
 
 async fn list(
@@ -65,45 +78,18 @@ async fn create(
     By(caller): By,
     Query(Manner { draft }): Query<Manner>,
     Json(terms): Json<Terms>,
-) -> Result<Tagged<Created<PlanDetail>>> {
+) -> New<PlanDetail> {
     let id = holdfast.create_plan(&caller, terms, draft).await?;
-    reply(&holdfast, &caller, &id).map(created)
-}
-
-async fn read(State(holdfast): State<Holdfast>, By(caller): By, Path(id): Path<String>) -> Result<PlanReply> {
-    reply(&holdfast, &caller, &id)
-}
-
-async fn edit(
-    State(holdfast): State<Holdfast>,
-    By(caller): By,
-    Path(id): Path<String>,
-    seen: IfMatch,
-    patch: Patch<Terms>,
-) -> Result<PlanReply> {
-    let PlanView { terms, revision, .. } = holdfast.plan(&caller, &id)?.plan;
-    seen.check(&revision)?;
-    holdfast.edit_plan(&caller, &id, &revision, patch.apply(&terms)?).await.map_err(|error| seen.explain(error))?;
-    reply(&holdfast, &caller, &id)
-}
-
-async fn delete(
-    State(holdfast): State<Holdfast>,
-    By(caller): By,
-    Path(id): Path<String>,
-    seen: IfMatch,
-) -> Result<NoContent> {
-    seen.check(&holdfast.plan(&caller, &id)?.plan.revision)?;
-    holdfast.delete_plan(&caller, &id).await.map(|()| NoContent)
+    created(&holdfast, &caller, &id)
 }
 
 async fn duplicate(
     State(holdfast): State<Holdfast>,
     By(caller): By,
     Path(id): Path<String>,
-) -> Result<Tagged<Created<PlanDetail>>> {
+) -> New<PlanDetail> {
     let copy = holdfast.duplicate_plan(&caller, &id).await?;
-    reply(&holdfast, &caller, &copy).map(created)
+    created(&holdfast, &caller, &copy)
 }
 
 #[derive(Deserialize, JsonSchema)]
