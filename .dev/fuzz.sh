@@ -28,13 +28,16 @@ fuzz_in_sandbox() {
     cd "$HOLDFAST_SANDBOX" || exit
     kubectl apply --kustomize "$root/sandbox/shop" >/dev/null
     HOLDFAST_TOKEN=$("$holdfast" admin token --email fuzzer@example.com)
-    "$holdfast" serve --listen 127.0.0.1:0 --data holdfast-data 2>holdfast.log &
+    "$holdfast" serve --listen 127.0.0.1:0 --data holdfast-data --trilio-chart "$root/sandbox/trilio-chart" \
+        2>holdfast.log &
     HOLDFAST_URL=$(retry grep --only-matching --max-count=1 'http://localhost:[0-9]*' holdfast.log)
     export HOLDFAST_TOKEN HOLDFAST_URL NO_PROXY=localhost no_proxy=localhost
-    say "Giving Holdfast a history, plans and a violation"
+    say "Giving Holdfast something of every kind"
     seed_instance "$holdfast" >/dev/null
     export SCHEMATHESIS_HOOKS=$root/.dev/schemathesis_hooks.py PYTHONDONTWRITEBYTECODE=1
     "$schemathesis" --config-file "$root/.dev/schemathesis.toml" run "$HOLDFAST_URL/api/openapi.json" "${@:3}"
+    say "Checking that the run was an Admin to its end, and that nothing panicked"
+    call_api POST service-accounts --json '{"username": "last", "assignedRoles": ["admin"]}' >/dev/null
     ! grep --after-context=2 panicked holdfast.log
 }
 
@@ -47,6 +50,14 @@ seed_instance() {
     call_api PUT applications/checkout.shop-staging/snapshots/1/pin
     "$holdfast" freeze --namespace shop-production --for 2h --name Sale
     "$holdfast" freeze cart.shop-staging --for 2h --name Spare
+    call_api POST groups --json '{"name": "Team"}'
+    call_api POST roles --json '{"name": "Team", "scopesAndPermissions": [{"scope": "plans", "level": "Owner"}]}'
+    call_api POST categories --json '{"name": "Team", "type": "roles"}'
+    call_api POST service-accounts --json '{"username": "pipeline", "assignedRoles": ["team"]}'
+    call_api POST operator-setup/crd
+    call_api POST trilio/crd
+    retry call_api POST trilio/instances --json '{"apiVersion": "triliovault.trilio.io/v1", "kind": "TrilioVaultManager",
+        "metadata": {"name": "main", "namespace": "trilio-system"}, "spec": {"applicationScope": "Cluster"}}'
     ! kubectl --namespace shop-production scale deployment checkout --replicas=5 2>/dev/null
 }
 

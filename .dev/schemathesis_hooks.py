@@ -1,4 +1,4 @@
-"""Gets generated input past the rules that no schema can state, so that the code behind them is reached too."""
+"""Gets generated input past the rules that no schema can state, and keeps it off the run's own user."""
 
 import zlib
 from datetime import datetime, timedelta
@@ -8,6 +8,8 @@ import schemathesis
 
 def fit_terms(terms):
     terms["scope"] = {"type": "namespaces", "namespaces": ["shop-staging"]}
+    # Dozens of plans in force would slow the sandbox down.
+    terms["requireApproval"] = True
     terms["policies"] = [{"templateID": "block-delete"}]
     for field in ("exclusions", "extraKinds", "participantsIDs"):
         terms.pop(field, None)
@@ -35,3 +37,20 @@ def map_case(_context, case):
     if isinstance((case.query or {}).get("from"), str):
         fit_period(case.query)
     return case
+
+
+def without_own_user(value):
+    if isinstance(value, dict):
+        return {key: without_own_user(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without_own_user(item) for item in value]
+    return "nobody" if isinstance(value, str) and "fuzzer-example-com" in value.lower() else value
+
+
+@schemathesis.hook
+def before_call(_context, case, _options):
+    if case.method.upper() != "GET":
+        for part in ("path_parameters", "body"):
+            given = getattr(case, part)
+            if (harmless := without_own_user(given)) != given:
+                setattr(case, part, harmless)

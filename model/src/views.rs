@@ -202,8 +202,11 @@ pub struct Participant {
     pub label: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Settings")]
 pub struct SettingsView {
+    #[serde(flatten)]
     pub config: ConfigSpec,
     pub own_namespace: String,
     pub kyverno_installed: bool,

@@ -117,7 +117,7 @@ impl Holdfast {
     }
 }
 
-fn without_secrets(config: &ConfigSpec) -> ConfigSpec {
+pub fn without_secrets(config: &ConfigSpec) -> ConfigSpec {
     let mut config = config.clone();
     config.ai.api_key.clear();
     config

@@ -3,6 +3,7 @@
 
 mod access;
 mod api;
+mod api_access;
 mod api_plans;
 mod cli;
 mod cli_freeze;

@@ -5,7 +5,7 @@ use holdfast_model::{
 };
 use kube::ResourceExt;
 
-use super::{check_name_is_free, free_id};
+use super::{check_name_is_free, check_revision, free_id};
 use crate::{Error, Holdfast, Result, now};
 
 fn terms_of(category: &Category) -> CategoryTerms {
@@ -36,9 +36,16 @@ impl Holdfast {
         Ok(id)
     }
 
-    pub async fn edit_category(&self, caller: &Caller, id: &str, terms: &CategoryTerms) -> Result<()> {
+    pub async fn edit_category(
+        &self,
+        caller: &Caller,
+        id: &str,
+        revision: Option<&str>,
+        terms: &CategoryTerms,
+    ) -> Result<()> {
         let turn = self.turn(caller, Action::ManageCategories).await?;
         let (before, after) = (terms_of(&*self.exporter.categories.require(id)?), self.checked_category(id, terms)?);
+        check_revision(revision, &before)?;
         if after.tags != before.tags {
             self.check_unused(id)?;
         }

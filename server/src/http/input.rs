@@ -159,11 +159,6 @@ impl IfMatch {
         let holds = self.0.as_ref().is_none_or(|tags| tags.split(',').map(str::trim).any(fits));
         if holds { Ok(()) } else { Err(Misuse::Stale.into()) }
     }
-
-    /// For a write that lost a race after `check`.
-    pub fn explain(&self, error: Error) -> Error {
-        if self.0.is_some() && matches!(error, Error::Outdated) { Misuse::Stale.into() } else { error }
-    }
 }
 
 impl FromRequestParts<Holdfast> for IfMatch {

@@ -70,6 +70,8 @@ impl<'a> Walk<'a> {
 
     fn check(&self, value: &Value, schemas: Vec<&'a Value>, path: &str) -> Result<(), FieldError> {
         let shapes = self.expand(schemas);
+        check_type(value, &shapes)
+            .map_err(|fault| FieldError::new(if path.is_empty() { "body" } else { path }, fault))?;
         let under = |key| shapes.iter().filter_map(move |shape| shape.get(key));
         let properties = || under("properties").filter_map(Value::as_object).flatten();
         let has_fields = under("properties").next().is_some();
@@ -84,14 +86,33 @@ impl<'a> Walk<'a> {
                     false => self.check(value, own, &path),
                 }
             }),
-            // serde would fill a struct from a list, by position.
-            Value::Array(_) if has_fields && under("items").next().is_none() => {
-                Err(FieldError::new(if path.is_empty() { "body" } else { path }, "must be an object, not a list"))
-            }
             Value::Array(items) => items.iter().enumerate().try_for_each(|(position, item)| {
                 self.check(item, under("items").collect(), &format!("{path}[{position}]"))
             }),
             _ => Ok(()),
         }
+    }
+}
+
+/// serde would fill a struct from a list, cannot say where in a flattened type it is, and quotes what may be a secret.
+fn check_type(value: &Value, shapes: &[&Value]) -> Result<(), String> {
+    let given: &[&str] = match value {
+        // In a patch it removes a field, whatever the type.
+        Value::Null => return Ok(()),
+        Value::Bool(_) => &["boolean"],
+        Value::Number(_) => &["integer", "number"],
+        Value::String(_) => &["string"],
+        Value::Array(_) => &["array"],
+        Value::Object(_) => &["object"],
+    };
+    let takes_anything =
+        |shape: &&Value| ["type", "$ref", "allOf", "anyOf", "oneOf"].iter().all(|key| shape.get(key).is_none());
+    let types = shapes.iter().flat_map(|shape| shape["type"].as_array().into_iter().flatten().chain([&shape["type"]]));
+    let wanted: Vec<&str> = types.filter_map(Value::as_str).filter(|name| *name != "null").collect();
+    match wanted.first() {
+        Some(name) if !shapes.iter().any(takes_anything) && !wanted.iter().any(|it| given.contains(it)) => {
+            Err(format!("must be a JSON {name}"))
+        }
+        _ => Ok(()),
     }
 }

@@ -20,7 +20,7 @@ pub async fn save_category(id: String, name: String, scope: String, tags: Catego
     if id.is_empty() {
         holdfast.create_category(&caller, &terms).await?;
     } else {
-        holdfast.edit_category(&caller, &id, &terms).await?;
+        holdfast.edit_category(&caller, &id, None, &terms).await?;
     }
     Ok(Done::saying("Category saved"))
 }

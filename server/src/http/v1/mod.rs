@@ -1,14 +1,21 @@
 //! `/api/v1`. Each handler only adapts one service method.
 
+mod accounts;
 mod applications;
+mod audit;
+mod categories;
+mod groups;
 mod history;
 mod operators;
 mod plan_actions;
 mod plans;
 mod record;
+mod roles;
 mod rollbacks;
+mod settings;
 mod system;
 mod trilio;
+mod users;
 mod violations;
 
 use holdfast_model::{FieldError, plans::CALENDAR};
@@ -27,6 +34,13 @@ pub fn routes() -> Routes {
         .and(plans::routes())
         .and(plan_actions::routes())
         .and(violations::routes())
+        .and(users::routes())
+        .and(accounts::routes())
+        .and(groups::routes())
+        .and(roles::routes())
+        .and(categories::routes())
+        .and(audit::routes())
+        .and(settings::routes())
         .and(trilio::routes())
         .and(operators::routes())
         .and(system::routes())

@@ -8,9 +8,12 @@ use holdfast_model::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{plans::BY_PHASE, record::{Current, current}};
+use super::{
+    plans::BY_PHASE,
+    record::{Current, current},
+};
 use crate::{
-    Error, Holdfast, Result,
+    Error, Holdfast,
     http::{By, Json, Path, Query, Routes},
 };
 

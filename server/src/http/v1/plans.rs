@@ -9,7 +9,10 @@ use holdfast_model::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Period, record::{At, New, Record, created, delete, edit, read}};
+use super::{
+    Period,
+    record::{At, New, Record, created, delete, edit, read},
+};
 use crate::{
     Holdfast, Result,
     http::{By, Items, Json, Paging, Path, Permission, Query, Routes},
@@ -83,11 +86,7 @@ async fn create(
     created(&holdfast, &caller, &id)
 }
 
-async fn duplicate(
-    State(holdfast): State<Holdfast>,
-    By(caller): By,
-    Path(id): Path<String>,
-) -> New<PlanDetail> {
+async fn duplicate(State(holdfast): State<Holdfast>, By(caller): By, Path(id): Path<String>) -> New<PlanDetail> {
     let copy = holdfast.duplicate_plan(&caller, &id).await?;
     created(&holdfast, &caller, &copy)
 }

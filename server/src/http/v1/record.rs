@@ -66,7 +66,7 @@ pub async fn edit<R: Record>(
             written => return written.and_then(|()| current(&holdfast, &caller, &id)),
         }
     }
-    Err(seen.explain(Error::Outdated))
+    Err(Error::Outdated)
 }
 
 pub async fn delete<R: Record>(
