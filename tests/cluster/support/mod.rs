@@ -6,6 +6,7 @@ mod clients;
 mod history;
 mod plans;
 mod projects;
+mod receiver;
 mod trilio;
 
 use std::{
@@ -19,6 +20,7 @@ pub use history::*;
 use holdfast_sandbox::{Cluster, Holdfast, Kubectl};
 use kube::Client;
 pub use plans::*;
+pub use receiver::*;
 use serde_json::{Value, json};
 pub use trilio::*;
 

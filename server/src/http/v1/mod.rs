@@ -6,6 +6,7 @@ mod audit;
 mod categories;
 mod groups;
 mod history;
+mod notifications;
 mod operators;
 mod plan_actions;
 mod plans;
@@ -13,6 +14,7 @@ mod record;
 mod roles;
 mod rollbacks;
 mod settings;
+mod summaries;
 mod system;
 mod trilio;
 mod users;
@@ -43,6 +45,8 @@ pub fn routes() -> Routes {
         .and(settings::routes())
         .and(trilio::routes())
         .and(operators::routes())
+        .and(notifications::routes())
+        .and(summaries::routes())
         .and(system::routes())
 }
 
