@@ -61,6 +61,19 @@ test("a freeze rings the bell and reaches a webhook, also while the stream is do
   await confirm(webhook, "Remove");
   await expect(page.getByText("No webhooks")).toBeVisible();
 
+  const program = await startReceiver();
+  await page.getByRole("button", { name: "Add signed webhook" }).click();
+  const key = await dialog.getByLabel("Signing key").inputValue();
+  await dialog.getByLabel("Name").fill("Chatbot");
+  await dialog.getByLabel("URL").fill(program.url);
+  await dialog.getByRole("button", { name: "Add" }).click();
+  await expect(webhook).toContainText("Signed · Everything");
+  const stored = await kubectl("admin", ["-n", "holdfast", "get", "secrets", "-o", "jsonpath={..signingKey}"]);
+  expect(atob(stored.stdout)).toBe(key);
+  expect(await page.content()).not.toContain(key);
+  await confirm(webhook, "Remove");
+  await expect(webhook).toBeHidden();
+
   await bell.click();
   await untilLive(page);
   const entry = (what: string) => page.getByRole("listitem").filter({ hasText: `“${name}” ${what}` });

@@ -13,6 +13,10 @@ async fn add_user(world: &World, email: &str) -> (String, String) {
     (user["metadata"]["name"].as_str().unwrap().to_owned(), token)
 }
 
+fn own(kind: &str, name: &str, spec: Value) -> Value {
+    json!({ "apiVersion": "erpi.telark/v1alpha1", "kind": kind, "metadata": { "name": name }, "spec": spec })
+}
+
 async fn set_roles(world: &World, user_id: &str, roles: Value) {
     world.patch(&world.own(&format!("users/{user_id}")), json!({ "spec": { "assignedRoles": roles } })).await;
 }
@@ -56,7 +60,6 @@ async fn those_concerned_are_told_once_and_read_only_what_their_rights_now_allow
     let ((bob_id, bob), (carol_id, carol)) = (add_user(&world, BOB).await, add_user(&world, "carol@example.com").await);
     set_roles(&world, &bob_id, json!([])).await;
     assert_eq!(told(&world, &bob, "Lost Admin").await["title"], "Your roles changed");
-    let own = |kind, name, spec| json!({ "apiVersion": "erpi.telark/v1alpha1", "kind": kind, "metadata": { "name": name }, "spec": spec });
     let ops = json!({ "name": "Ops", "memberIDs": [bob_id], "assignedRoles": ["read-only"] });
     world.create(&world.own("groups"), own("Group", "ops", ops)).await;
     told(&world, &bob, "Gained ReadOnly").await;
@@ -108,6 +111,8 @@ async fn those_concerned_are_told_once_and_read_only_what_their_rights_now_allow
         .await;
     told(&world, &carol, "The rights changed in Tenant").await;
     assert_eq!(kinds(&inbox(&world, &carol).await), kinds(&inbox(&world, "").await));
+    world.patch(&world.own("roles/tenant"), json!({ "spec": { "validity": { "endAt": in_seconds(2) } } })).await;
+    told(&world, &carol, "Lost Tenant").await;
 
     let all = inbox(&world, "").await;
     let marks = json!({ "upTo": all[1]["id"], "ids": [all[3]["id"]] });

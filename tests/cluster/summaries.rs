@@ -79,13 +79,15 @@ async fn each_provider_writes_a_summary_and_its_failures_disturb_nothing() {
     let world = World::with_shop("providers").await;
     assert_eq!(summary_with(&world, "", "state").await, json!({ "state": "off" }));
     let page = format!("/applications/{}", world.id("web"));
+    // None is closed while Holdfast may still call it.
+    let mut receivers = Vec::new();
     for Provider { name, target, credential: (header, scheme), messages, answer } in providers() {
         let slow = point_at(&world, name, [Answer::Silence], json!({ "apiKey": KEY, "timeoutSeconds": 1 })).await;
         summary_with(&world, "", "no answer came in time").await;
         world.page_when(&page, |page| page.contains("no answer came in time") && page.contains("Pods ready")).await;
-        drop(slow);
+        receivers.push(slow);
         for malformed in [Answer::json("{\"cut"), Answer::json(json!({ "echo": KEY })), Answer::ok()] {
-            let _broken = point_at(&world, name, [malformed], json!({ "apiKey": KEY })).await;
+            receivers.push(point_at(&world, name, [malformed], json!({ "apiKey": KEY })).await);
             summary_with(&world, "", "did not follow the provider's protocol").await;
         }
 
@@ -99,8 +101,9 @@ async fn each_provider_writes_a_summary_and_its_failures_disturb_nothing() {
         let sent = requests[1].json();
         assert_eq!(messages.map(|at| sent.pointer(at)), [prompt.get("instructions"), prompt.get("facts")], "{sent}");
         assert!(name != "anthropic" || requests[1].headers["anthropic-version"] == "2023-06-01");
-        assert!(!provider.transcript().contains("planted"));
+        receivers.push(provider);
     }
+    assert!(receivers.iter().all(|receiver| !receiver.transcript().contains("planted")));
     assert!(!world.holdfast.log().contains(KEY));
 }
 

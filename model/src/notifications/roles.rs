@@ -18,7 +18,7 @@ use crate::{
 
 const NAMES_SHOWN: usize = 3;
 
-/// Who holds which roles, directly or through a group, and what each role grants. Both are by ID.
+/// Who holds which roles that are in force, directly or through a group, and what each grants. Both are by ID.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Holdings {
     users: BTreeMap<String, Holder>,
@@ -39,12 +39,12 @@ struct Held {
 }
 
 impl Holdings {
-    pub fn of(users: &[Arc<User>], groups: &[Arc<Group>], roles: &[Arc<Role>]) -> Self {
+    pub fn of(users: &[Arc<User>], groups: &[Arc<Group>], roles: &[Arc<Role>], now: Timestamp) -> Self {
         let held = |role: &Arc<Role>| {
-            let rights = fingerprint(&(&role.spec.scopes_and_permissions, role.spec.validity, role.spec.status));
+            let rights = fingerprint(&role.spec.scopes_and_permissions);
             (role.name_any(), Held { name: role.spec.name.clone(), rights })
         };
-        let roles: BTreeMap<String, Held> = roles.iter().map(held).collect();
+        let roles: BTreeMap<String, Held> = roles.iter().filter(|role| role.spec.is_in_force(now)).map(held).collect();
         let holder = |user: &Arc<User>| {
             let id = user.name_any();
             let own_groups = groups.iter().filter(|group| group.spec.member_ids.contains(&id));
@@ -53,6 +53,12 @@ impl Holdings {
             (id, Holder { name: user.spec.username.clone(), roles })
         };
         Self { users: users.iter().map(holder).collect(), roles }
+    }
+
+    /// When time alone will next begin or end a role.
+    pub fn next_change(roles: &[Arc<Role>], now: Timestamp) -> Option<Timestamp> {
+        let edges = roles.iter().filter_map(|role| role.spec.validity).flat_map(|it| [it.start_at, it.end_at]);
+        edges.flatten().filter(|edge| *edge > now).min()
     }
 
     /// People to whom the same happened share a notification.

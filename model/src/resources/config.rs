@@ -103,7 +103,7 @@ pub struct AiSettings {
     pub enabled: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provider: Option<AiProvider>,
-    /// Write-only: a value put here is moved into the Secret `holdfast-ai`, and is sent only to the address set with it.
+    /// Write-only: a value put here is moved into the Secret `holdfast-ai`. It goes only to the address set with it.
     #[serde(skip_serializing_if = "is_default")]
     pub api_key: String,
     /// Left out: a small model of the provider.

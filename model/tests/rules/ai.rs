@@ -45,11 +45,14 @@ proptest! {
             index.objects().map(|it| (it.reference.clone(), it.manifest.tree(it.reference.kind))).collect()
         });
         let cycle = Cycle::new("web.shop".into(), 2, start(), changes_between(&was, &is, |_| false));
-        let evidence = [format!("Unhealthy: the probe printed {value}"), value].map(|text| Evidence { source: text.clone(), text });
-        let incident = Incident { since: start(), cause: Cause::FailingProbe, evidence: evidence.into(), suspect: Some(cycle.brief()), last_healthy: None };
+        let evidence = [format!("Unhealthy: the probe printed {value}"), value]
+            .map(|text| Evidence { source: text.clone(), text });
+        let (cause, suspect) = (Cause::FailingProbe, Some(cycle.brief()));
+        let incident = Incident { since: start(), cause, evidence: evidence.into(), suspect, last_healthy: None };
 
         let application = Prompt::of_application(after.catalog().get("web.shop").unwrap(), &after).facts;
-        let (change, incident) = (Prompt::of_change(&cycle).facts, Prompt::of_incident("web.shop", &incident, Some(&cycle)).facts);
+        let change = Prompt::of_change(&cycle).facts;
+        let incident = Prompt::of_incident("web.shop", &incident, Some(&cycle)).facts;
         prop_assert!(application.contains("web:2.0") && application.contains("Secret shop/web"), "{application}");
         prop_assert!(change.contains("from web:1.0 to web:2.0") && incident.contains("Unhealthy"), "{incident}");
         for facts in [application, change, incident] {

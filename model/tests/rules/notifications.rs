@@ -64,18 +64,22 @@ proptest! {
     #![proptest_config(proptest::test_runner::Config { cases: 16, ..seeded() })]
 
     #[test]
-    fn the_feed_is_bounded_and_takes_nothing_twice(batches in prop::collection::vec((0..400usize, 0..3000usize), 1..6)) {
+    fn the_feed_is_bounded_and_takes_nothing_twice(
+        batches in prop::collection::vec((0..400usize, 0..3000usize), 1..6),
+    ) {
         let (mut feed, mut all, mut told) = (Feed::beginning(start()), Vec::new(), BTreeSet::new());
         for (count, size) in batches {
             let next = all.len() as i64 + 1;
-            all.extend((next..).take(count).map(|at| Notification { detail: "x".repeat(size), ..news(Kind::Drift, at) }));
+            let sized = |second| Notification { detail: "x".repeat(size), ..news(Kind::Drift, second) };
+            all.extend((next..).take(count).map(sized));
             let known = feed.last_id;
             // As after a restart, everything is offered again, to the feed as it was stored.
             feed = from_value(json!(feed)).unwrap();
             feed.admit(all.clone(), after(9999));
             prop_assert_eq!(feed.last_id - known, count as u64);
             prop_assert!(feed.after(known).all(|item| told.insert(item.at)));
-            prop_assert!(feed.items.len() <= MOST_NOTIFICATIONS && json!(feed.items).to_string().len() <= FEED_BYTES + 2);
+            prop_assert!(feed.items.len() <= MOST_NOTIFICATIONS);
+            prop_assert!(json!(feed.items).to_string().len() <= FEED_BYTES + 2);
         }
     }
 }
@@ -156,6 +160,7 @@ fn people_to_whom_the_same_happened_share_a_notification_that_names_no_other_to_
             &["ann", "bob", "cy"].map(user),
             &[Group::new("ops", from_value(group).unwrap()).into()],
             &[role.into()],
+            start(),
         )
     };
     let (before, now) = (holdings(json!(["cy"]), Level::Owner), holdings(json!(["ann", "bob"]), Level::Owner));

@@ -16,7 +16,7 @@ const MOST_JOBS: usize = 100;
 impl Holdfast {
     /// It never waits for the provider: a summary that is not there yet is written in the background.
     pub async fn summary(&self, caller: &Caller, id: &str, subject: Subject) -> Result<SummaryState> {
-        caller.reach(Action::ViewApplications)?;
+        self.require_on_application(caller, Action::ViewApplications, id)?;
         let config = self.config();
         if !config.spec.ai.enabled {
             return Ok(SummaryState::Off);

@@ -44,6 +44,7 @@ struct Deriver {
     violations_from: Option<Timestamp>,
     next_warning: Option<Timestamp>,
     next_group: Option<Timestamp>,
+    next_role_change: Option<Timestamp>,
 }
 
 pub async fn run(holdfast: &Holdfast) {
@@ -75,6 +76,7 @@ pub async fn run(holdfast: &Holdfast) {
                 _ = roles.take() => due.roles = true,
                 () = sleep_until(deriver.next_warning), if !due.plans => due.plans = true,
                 () = sleep_until(deriver.next_group), if !due.violations => due.violations = true,
+                () = sleep_until(deriver.next_role_change), if !due.roles => due.roles = true,
                 () = std::future::ready(()), if due.is_any() => break,
             }
         }
@@ -101,7 +103,11 @@ impl Deriver {
     async fn pass(&mut self, holdfast: &Holdfast, due: Due) -> Result<()> {
         let (notifications, Exporter { groups, roles, users, .. }) = (&holdfast.notifications, &holdfast.exporter);
         let (before, mut offered) = (notifications.feed(), Vec::new());
-        let holdings = due.roles.then(|| Holdings::of(&users.list(), &groups.list(), &roles.list()));
+        let holdings = due.roles.then(|| {
+            let (roles, now) = (roles.list(), now());
+            self.next_role_change = Holdings::next_change(&roles, now);
+            Holdings::of(&users.list(), &groups.list(), &roles, now)
+        });
         let holdings = holdings.filter(|holdings| before.holdings.as_ref() != Some(holdings));
         if let Some((holdings, known)) = holdings.as_ref().zip(before.holdings.as_ref()) {
             offered.extend(holdings.changes_since(known, now()));

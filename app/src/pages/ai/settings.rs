@@ -71,7 +71,7 @@ fn form(settings: AiSettings, has_key: bool, refusal: Option<String>) -> AnyView
                     value="true"
                     checked=enabled
                     label="Write summaries"
-                    detail="One is asked for when someone opens a page that lacks it."
+                    detail="Each is asked for when a page first needs it."
                 />
                 <FieldGroup label="Provider" path="provider">
                     <div class="choices">{providers}</div>
