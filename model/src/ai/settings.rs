@@ -90,7 +90,7 @@ impl AiSettings {
     /// The key that is being entered, tied to the address that it is entered with.
     pub fn entered_key(&self) -> Option<StoredKey> {
         let api_key = pasted(&self.api_key).to_owned();
-        let address = self.address().unwrap_or_else(|_| self.address.clone());
+        let address = self.address().unwrap_or_else(|_| "nowhere".to_owned());
         (!api_key.is_empty()).then_some(StoredKey { api_key, address })
     }
 

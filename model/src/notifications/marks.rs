@@ -12,6 +12,7 @@ pub struct ReadMarks {
     /// The notification with this ID, and all before it.
     pub up_to: u64,
     /// Single notifications.
+    #[schemars(with = "Vec<u64>")]
     pub ids: BTreeSet<u64>,
 }
 

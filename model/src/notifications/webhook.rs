@@ -52,12 +52,10 @@ impl WebhookInput {
             return Err(FieldError::new("name", format!("must be one line of 1 to {MAX_NAME_CHARACTERS} characters")));
         }
         let or_stored = |typed: &str, stored| if pasted(typed).is_empty() { stored } else { pasted(typed).to_owned() };
-        let secret = WebhookSecret {
-            url: or_stored(&self.url, stored.url),
-            signing_key: or_stored(&self.signing_key, stored.signing_key),
-        };
-        secret.url()?;
+        let url = parse_address("url", &or_stored(&self.url, stored.url))?.into();
+        let mut secret = WebhookSecret { url, signing_key: String::new() };
         if self.format == WebhookFormat::Signed {
+            secret.signing_key = or_stored(&self.signing_key, stored.signing_key);
             secret.key()?;
         }
         let mut kinds = self.kinds;

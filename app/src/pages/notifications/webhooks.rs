@@ -104,6 +104,9 @@ fn fields(Webhook { id, name, format, kinds }: Webhook) -> AnyView {
         </Field>
         {key}
         <FieldGroup label="What it is told" path="kinds">
+            <p class="label" aria-hidden="true">
+                "What it is told"
+            </p>
             <div class="picker">{NotificationKind::VARIANTS.iter().map(tick).collect_view()}</div>
         </FieldGroup>
     }
