@@ -42,7 +42,7 @@ spec:
                     description: "The base of the provider's API, such as `http://ollama:11434/v1`. Left out: the provider's own."
                     type: string
                   apiKey:
-                    description: "Write-only: a value put here is moved into the Secret `holdfast-ai`, and is sent only to the address set with it."
+                    description: "Write-only: a value put here is moved into the Secret `holdfast-ai`. It goes only to the address set with it."
                     type: string
                   enabled:
                     default: false
