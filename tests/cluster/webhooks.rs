@@ -88,7 +88,8 @@ async fn a_webhook_is_retried_in_order_through_every_failure_and_a_restart() {
     world.holdfast.kill().await;
     world.start().await;
     let mended = Receiver::giving([Answer::with(204, "", "")]).await;
-    let edit = json!({ "name": "Mended", "format": "signed", "url": mended.url });
+    let url = format!("{}/mended", mended.url);
+    let edit = json!({ "name": "Mended", "format": "signed", "url": url });
     assert_eq!(world.ask("", "PUT", &format!("/webhooks/{away_id}"), edit).await.0, 200);
     let posts = mended.until(2).await;
     posts.iter().for_each(assert_signed);
@@ -108,7 +109,7 @@ async fn a_webhook_is_retried_in_order_through_every_failure_and_a_restart() {
     assert!(shown.iter().all(|text| !text.contains("planted") && !text.contains(&BASE64_STANDARD.encode(KEY))));
 
     let secret = format!("/api/v1/namespaces/{}/secrets/holdfast-webhook-{away_id}", world.home);
-    assert_eq!(world.object(&secret).await["data"]["url"], BASE64_STANDARD.encode(&mended.url));
+    assert_eq!(world.object(&secret).await["data"]["url"], BASE64_STANDARD.encode(url));
     assert_eq!(world.ask("", "DELETE", &format!("/webhooks/{away_id}"), Value::Null).await.0, 204);
     assert!(world.object(&secret).await.is_null());
 }
