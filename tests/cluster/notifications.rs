@@ -13,10 +13,6 @@ async fn add_user(world: &World, email: &str) -> (String, String) {
     (user["metadata"]["name"].as_str().unwrap().to_owned(), token)
 }
 
-fn own(kind: &str, name: &str, spec: Value) -> Value {
-    json!({ "apiVersion": "erpi.telark/v1alpha1", "kind": kind, "metadata": { "name": name }, "spec": spec })
-}
-
 async fn set_roles(world: &World, user_id: &str, roles: Value) {
     world.patch(&world.own(&format!("users/{user_id}")), json!({ "spec": { "assignedRoles": roles } })).await;
 }
@@ -61,7 +57,7 @@ async fn those_concerned_are_told_once_and_read_only_what_their_rights_now_allow
     set_roles(&world, &bob_id, json!([])).await;
     assert_eq!(told(&world, &bob, "Lost Admin").await["title"], "Your roles changed");
     let ops = json!({ "name": "Ops", "memberIDs": [bob_id], "assignedRoles": ["read-only"] });
-    world.create(&world.own("groups"), own("Group", "ops", ops)).await;
+    world.add_own("groups", "Group", "ops", ops).await;
     told(&world, &bob, "Gained ReadOnly").await;
 
     let soon = json!({ "startAt": in_seconds(600), "endAt": in_seconds(900) });
@@ -102,7 +98,7 @@ async fn those_concerned_are_told_once_and_read_only_what_their_rights_now_allow
             .map(|area| json!({ "scope": area, "level": "Owner", "namespaces": [namespace] }))
     };
     let tenant = json!({ "name": "Tenant", "scopesAndPermissions": grant("elsewhere") });
-    world.create(&world.own("roles"), own("Role", "tenant", tenant)).await;
+    world.add_own("roles", "Role", "tenant", tenant).await;
     set_roles(&world, &carol_id, json!(["tenant"])).await;
     told(&world, &carol, "Gained Tenant").await;
     assert_eq!(kinds(&inbox(&world, &carol).await), "");

@@ -33,10 +33,7 @@ async fn webhook_when(world: &World, id: &str, holds: impl Fn(&Value) -> bool) -
 }
 
 async fn cause_news(world: &World, name: &str) {
-    let spec = json!({ "username": name, "assignedRoles": ["owner"] });
-    let user =
-        json!({ "apiVersion": "erpi.telark/v1alpha1", "kind": "User", "metadata": { "name": name }, "spec": spec });
-    world.create(&world.own("users"), user).await;
+    world.add_own("users", "User", name, json!({ "username": name, "assignedRoles": ["owner"] })).await;
 }
 
 fn assert_signed(Received { headers, body, .. }: &Received) {
