@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Audience, Notification};
 use crate::{
+    access::RoleStanding,
     names::fingerprint,
     plans::listed,
     resources::{Group, NotificationKind, Role, User},
@@ -44,7 +45,8 @@ impl Holdings {
             let rights = fingerprint(&role.spec.scopes_and_permissions);
             (role.name_any(), Held { name: role.spec.name.clone(), rights })
         };
-        let roles: BTreeMap<String, Held> = roles.iter().filter(|role| role.spec.is_in_force(now)).map(held).collect();
+        let roles: BTreeMap<String, Held> =
+            roles.iter().filter(|role| role.spec.standing(now) == RoleStanding::InForce).map(held).collect();
         let holder = |user: &Arc<User>| {
             let id = user.name_any();
             let own_groups = groups.iter().filter(|group| group.spec.member_ids.contains(&id));
