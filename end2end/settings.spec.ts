@@ -22,7 +22,7 @@ test("excluding a namespace hides its applications", async ({ page, namespace, b
 test("a controller is trusted and removed, and Kyverno is offered only where installed", async ({ page }) => {
   await visit(page, "/settings");
   await expect(page.getByRole("radio", { name: "Native" })).toBeChecked();
-  await expect(page.getByRole("radio", { name: "Kyverno" })).toBeDisabled();
+  await expect(page.getByRole("radio", { name: /^Kyverno/ })).toBeDisabled();
 
   await confirm(page, "Add controller", { "Service account": "vault/rotator", Resources: "secrets,configmaps" });
   const row = page.getByRole("listitem").filter({ hasText: "vault/rotator" });
@@ -39,4 +39,10 @@ test("the chosen theme is in the first paint of the next page", async ({ page })
   await page.getByRole("button", { name: "Compact" }).click();
   await expect(page.getByRole("button", { name: "Compact" })).toHaveAttribute("aria-pressed", "true");
   expect(await (await page.request.get("/plans")).text()).toContain('data-theme="dark" data-density="compact"');
+
+  await visit(page, "/profile");
+  await region(page, "Preferences").getByLabel("Theme").selectOption("");
+  await region(page, "Preferences").getByLabel("Density").selectOption("");
+  await page.getByRole("button", { name: "Save preferences" }).click();
+  await expect(page.locator("html")).toHaveAttribute("data-theme", "system");
 });

@@ -16,8 +16,9 @@ export class Holdfast {
   readonly namespace = "holdfast";
   /** All that it has printed. */
   log = "";
-  readonly #child: ChildProcess;
-  readonly #closed: Promise<unknown>;
+  readonly #args: string[];
+  #child!: ChildProcess;
+  #closed!: Promise<unknown>;
 
   static async start(): Promise<Holdfast> {
     // Inside the sandbox's folder, it is removed however the run ends.
@@ -29,8 +30,19 @@ export class Holdfast {
 
   private constructor(port: number, data: string) {
     this.url = `http://localhost:${port}`;
-    const args = ["serve", "--listen", `127.0.0.1:${port}`, "--namespace", this.namespace, "--data", data];
-    this.#child = spawn(requiredVariable("HOLDFAST_BIN"), args, { env: environment("admin") });
+    this.#args = ["serve", "--listen", `127.0.0.1:${port}`, "--namespace", this.namespace, "--data", data];
+    this.#spawn();
+  }
+
+  /** On the same port and data. */
+  async restart(): Promise<void> {
+    await this.stop();
+    this.#spawn();
+    await this.#untilReady();
+  }
+
+  #spawn() {
+    this.#child = spawn(requiredVariable("HOLDFAST_BIN"), this.#args, { env: environment("admin") });
     this.#closed = new Promise((resolve) => this.#child.once("close", resolve));
     this.#child.on("error", (error) => (this.log += error.message));
     for (const output of [this.#child.stdout, this.#child.stderr]) {
