@@ -31,7 +31,9 @@ async function saveRole(admin: Page, name: string) {
 test("an invited person keeps passkeys, and is put out by revocation and suspension", async ({ page, browser }) => {
   const { page: guest, authenticator } = await accept(browser, await invite(page, " Guest@Example.com", "ReadOnly"));
   await visit(guest, "/access");
-  await expect(guest.getByRole("button", { name: "Invite" })).toHaveAccessibleDescription(/needs Admin access to users/);
+  await expect(guest.getByRole("button", { name: "Invite" })).toHaveAccessibleDescription(
+    /needs Admin access to users/,
+  );
 
   await visit(guest, "/profile");
   const ways = region(guest, "Ways to sign in").getByRole("listitem");
@@ -46,7 +48,10 @@ test("an invited person keeps passkeys, and is put out by revocation and suspens
   await confirm(ways.first(), "Remove");
   await expect(ways).toHaveCount(1);
 
-  const [before] = await guest.context().cookies().then((all) => all.filter(({ name }) => name === "holdfast"));
+  const [before] = await guest
+    .context()
+    .cookies()
+    .then((all) => all.filter(({ name }) => name === "holdfast"));
   expect(before).toMatchObject({ httpOnly: true, sameSite: "Lax" });
   await signOut(guest);
   await guest.getByRole("button", { name: "Sign in with a passkey" }).click();
@@ -71,7 +76,11 @@ test("an invited person keeps passkeys, and is put out by revocation and suspens
   await expect(suspension).toContainText(/suspended\s*false\s*true/);
 });
 
-test("a role that is limited to a namespace shows no other, and runs out by itself", async ({ page, browser, namespace }) => {
+test("a role that is limited to a namespace shows no other, and runs out by itself", async ({
+  page,
+  browser,
+  namespace,
+}) => {
   const other = await createNamespace();
   await apply(deployment(namespace, "mine"), deployment(other, "theirs"));
   await visitOnceKnown(page, `/applications/theirs.${other}`);
@@ -95,7 +104,9 @@ test("a role that is limited to a namespace shows no other, and runs out by itse
 
   await openUser(page, "tenant@example.com");
   await page.getByRole("link", { name: "What they may do" }).click();
-  await expect(page.getByRole("row", { name: /^Roll back roll-back/ })).toContainText(`Tenant allows it in ${namespace}`);
+  await expect(page.getByRole("row", { name: /^Roll back roll-back/ })).toContainText(
+    `Tenant allows it in ${namespace}`,
+  );
   await expect(page.getByRole("row", { name: /^Force a sync/ })).toContainText("Tenant denies it");
   const why = page.url();
 
@@ -108,7 +119,10 @@ test("a role that is limited to a namespace shows no other, and runs out by itse
   await expect(page.getByRole("row", { name: /^Roll back roll-back/ })).toContainText("Expired");
 });
 
-test("a service account gets its rights through a group, and a token until it is revoked", async ({ page, request }) => {
+test("a service account gets its rights through a group, and a token until it is revoked", async ({
+  page,
+  request,
+}) => {
   await visit(page, "/access/categories");
   await page.getByRole("button", { name: "New category" }).click();
   await page.getByRole("dialog").getByLabel("Name").fill("Delivery");

@@ -2,7 +2,11 @@ import { expect, region, test, untilLive, visit } from "./support/dashboard.ts";
 import { accept, invite, signOut } from "./support/people.ts";
 import { CLIENT, OpenIdProvider, type Person } from "./support/provider.ts";
 
-test("an OpenID provider lets in the invited, the linked and an allowed domain", async ({ page, browser, holdfast }) => {
+test("an OpenID provider lets in the invited, the linked and an allowed domain", async ({
+  page,
+  browser,
+  holdfast,
+}) => {
   const provider = await OpenIdProvider.start(holdfast.url);
   const visitor = await browser.newPage({ baseURL: holdfast.url });
   const outcome = visitor.getByRole("heading", { name: /Overview|Plans|That did not work/ });
@@ -41,11 +45,14 @@ test("an OpenID provider lets in the invited, the linked and an allowed domain",
     await arrive({ ...ida, email: "renamed@example.org" }, "/login?next=/plans");
     await expect(visitor).toHaveURL("/plans");
     const session = (await visitor.context().cookies()).find(({ name }) => name === "holdfast");
-    expect(Math.round(((session?.expires ?? 0) - Date.now() / 1000) / 3600), "hours, whatever the token's own").toBe(24);
+    expect(Math.round(((session?.expires ?? 0) - Date.now() / 1000) / 3600), "hours, whatever the token's own").toBe(
+      24,
+    );
     const replay = await callback;
     const cookie = (await replay.allHeaders()).cookie ?? "";
     expect(cookie).toContain("holdfast_trip");
-    for (const headers of [{ cookie }, { cookie: "" }]) expect((await fetch(replay.url(), { headers })).status).toBe(401);
+    for (const headers of [{ cookie }, { cookie: "" }])
+      expect((await fetch(replay.url(), { headers })).status).toBe(401);
 
     const { page: jo } = await accept(browser, await invite(page, "jo@example.org", "ReadOnly"));
     provider.person = { sub: "2", email: "jo@example.org" };

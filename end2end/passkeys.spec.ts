@@ -5,7 +5,11 @@ const sha256 = (bytes: string | Buffer) => createHash("sha256").update(bytes).di
 /** The user was present, and verified. */
 const FLAGS = 0x05;
 
-test("a counter may stay at zero but not go back, and a challenge works once, across a restart too", async ({ page, holdfast, request }) => {
+test("a counter may stay at zero but not go back, and a challenge works once, across a restart too", async ({
+  page,
+  holdfast,
+  request,
+}) => {
   const authenticator = await addAuthenticator(page);
   await page.goto(await holdfast.enroll("counter@example.com"));
   await page.getByRole("button", { name: "Create passkey" }).click();
@@ -37,7 +41,16 @@ test("a counter may stay at zero but not go back, and a challenge works once, ac
     (await request.post("/actions/passkey/finish-sign-in", { headers, form })).status();
 
   const name = sha256(id).toString("hex").slice(0, 40);
-  const reset = ["-n", holdfast.namespace, "patch", "userpasskey", name, "--type=merge", "-p", '{"spec":{"signCount":0}}'];
+  const reset = [
+    "-n",
+    holdfast.namespace,
+    "patch",
+    "userpasskey",
+    name,
+    "--type=merge",
+    "-p",
+    '{"spec":{"signCount":0}}',
+  ];
   expect((await kubectl("admin", reset)).success).toBe(true);
   await expect.poll(async () => finish(await answer(0))).toBe(200);
 

@@ -52,7 +52,9 @@ export class OpenIdProvider {
       grant.addOIDCScope("openid email profile");
       void grant
         .save()
-        .then((grantId) => provider.interactionFinished(request, response, { login: { accountId }, consent: { grantId } }));
+        .then((grantId) =>
+          provider.interactionFinished(request, response, { login: { accountId }, consent: { grantId } }),
+        );
     });
   }
 
