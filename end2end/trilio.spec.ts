@@ -58,7 +58,7 @@ test("the wizard leads to a deployed instance, which /operators lists", async ({
   await expect(region(page, "Rendered chart")).toContainText("kind: Ingress");
 
   await page.getByRole("button", { name: "Install" }).click();
-  await expect(page.getByText("0 of 5 pods are ready")).toBeVisible(HELM);
+  await expect(page.getByText("0 of 5 workloads are ready")).toBeVisible(HELM);
   await expect(header(page)).toContainText("Installing");
   await kubectl("admin", [...TRILIO, "create", "configmap", "gate"]);
   await expect(header(page)).toContainText("Deployed", HELM);

@@ -15,11 +15,6 @@ async fn an_instance_is_installed_changed_rescued_and_uninstalled() {
     let mut island = Island::new("trilio").await;
     island.api_when("trilio/settings", |setup| setup["crdInstalled"] == false).await;
     island.api_when("operator-setup", |setup| setup["mode"] == "off").await;
-    let watches = island.run("get --raw /metrics").await;
-    let is_watched = |resource: &str| {
-        watches.lines().any(|line| line.starts_with("apiserver_longrunning") && line.contains(resource))
-    };
-    assert!(is_watched("protectionplans") && !is_watched("triliovaultmanagers") && !is_watched("\"operators\""));
     let checks = answered(200, island.api("GET", "trilio/preflight")).await;
     let outcome =
         |title: &str| items(&checks["items"]).iter().find(|check| check["title"] == title).unwrap()["outcome"].clone();
@@ -64,6 +59,7 @@ async fn lives_its_life(island: &mut Island) {
     changes_only_for_a_reason(island, &charts).await;
     rolls_back_failed_upgrades(island).await;
     restores_what_is_deleted(island).await;
+    let with_an_operator = role_binding_watches(island).await;
 
     assert_eq!(answered(422, island.api("DELETE", &format!("{API}?confirm=other"))).await["field"], "confirm");
     answered(204, island.api("DELETE", &format!("{API}?confirm=main"))).await;
@@ -71,8 +67,21 @@ async fn lives_its_life(island: &mut Island) {
         island.object_when(path, Value::is_null).await;
     }
     assert_eq!(island.revisions().await, [""; 0]);
-    let audit = island.get("/api/v1/audit?limit=1000").await.text().await.unwrap();
+    let fewer =
+        async || when(role_binding_watches(island).await.into(), |count| count.as_u64() < Some(with_an_operator));
+    eventually("the search for components to end", fewer).await;
+    let segments = std::fs::read_dir(island.holdfast.data().join("audit/v1")).unwrap();
+    let audit: String = segments.map(|segment| std::fs::read_to_string(segment.unwrap().path()).unwrap()).collect();
+    assert!(audit.contains("uninstall-trilio") && audit.contains("adminPassword"), "{audit}");
     assert!(!island.holdfast.log().contains(PASSWORD) && !audit.contains(PASSWORD));
+}
+
+/// Of Holdfast's features, only Operators watch this kind.
+async fn role_binding_watches(island: &Island) -> u64 {
+    let metrics = island.run("get --raw /metrics").await;
+    let series =
+        metrics.lines().filter(|line| line.starts_with("apiserver_longrunning") && line.contains("\"rolebindings\""));
+    series.map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum()
 }
 
 async fn installs_through_a_crash(island: &mut Island) {
@@ -122,14 +131,18 @@ async fn installs_through_a_crash(island: &mut Island) {
 }
 
 async fn changes_only_for_a_reason(island: &Island, charts: &ChartServer) {
-    island.configure(json!({ "trilio": { "chart": format!("http://{}", charts.address) } })).await;
+    island.set(json!({ "chart": format!("http://{}", charts.address) })).await;
     // The same values in other words.
     island.change(json!({ "trilioVaultAppVersion": "5.0.0", "dataJobLimits": null, "dataJobResources": { "limits": { "cpu": 2 } } })).await;
     island.object_when(INSTANCE, |instance| !says(instance, "Initialized", "deprecated")).await;
     for (spec, stage, words) in [
-        (json!({ "deploymentLimits": { "cpu": "two" } }), "Irreconcilable", "deploymentLimits.cpu"),
-        (json!({ "deploymentLimits": null, "trilioVaultAppVersion": "4.0.0" }), "Irreconcilable", "downgrade"),
-        (json!({ "trilioVaultAppVersion": "9.9.9" }), "ReleaseFailed", "the chart cannot be read"),
+        (json!({ "ingressConfig": { "host": "not a host" } }), "Irreconcilable", "ingressConfig.host"),
+        (json!({ "ingressConfig": null, "trilioVaultAppVersion": "4.0.0" }), "Irreconcilable", "downgrade"),
+        (
+            json!({ "trilioVaultAppVersion": "9.9.9" }),
+            "Irreconcilable",
+            "trilioVaultAppVersion: the chart cannot be read",
+        ),
         (json!({ "trilioVaultAppVersion": "5.0.0" }), "Deployed", "revision 1"),
     ] {
         island.change(spec).await;
@@ -143,7 +156,7 @@ async fn changes_only_for_a_reason(island: &Island, charts: &ChartServer) {
     answered(202, upgrade("5.1.0")).await;
     assert_eq!(island.settled_at(2).await["status"]["releaseVersion"], "5.1.0");
 
-    island.configure(json!({ "trilio": { "chart": format!("oci://{}/k8s-triliovault", charts.address) } })).await;
+    island.set(json!({ "chart": format!("oci://{}/k8s-triliovault", charts.address) })).await;
     let mut manifest = answered(200, island.api("GET", &format!("{API}/export"))).await["manifest"].take();
     manifest["spec"]["logLevel"] = "debug".into();
     manifest["spec"]["pauseSchedule"] = true.into();
@@ -151,7 +164,7 @@ async fn changes_only_for_a_reason(island: &Island, charts: &ChartServer) {
     answered(202, island.api("PUT", API).json(&manifest)).await;
     assert_eq!(island.settled_at(3).await["spec"]["pauseSchedule"], true);
     assert_eq!(island.object(CONFIG).await["data"]["LOG_LEVEL"], "Debug");
-    island.configure(json!({ "trilio": { "chart": charts.archive("5.1.0") } })).await;
+    island.set(json!({ "chart": charts.archive("5.1.0") })).await;
 }
 
 async fn rolls_back_failed_upgrades(island: &mut Island) {
@@ -195,8 +208,7 @@ async fn restores_what_is_deleted(island: &Island) {
 }
 
 async fn ends_whatever_helm_does(island: &mut Island) {
-    let settings = json!({ "chart": TRILIO_CHART, "timeoutSeconds": 1 });
-    answered(200, island.api("PATCH", "trilio/settings").json(&settings)).await;
+    island.set(json!({ "chart": TRILIO_CHART, "timeoutSeconds": 1 })).await;
     let never_ready = instance("main", TRILIO, json!({ "helmValues": { "standIn": { "waitsFor": "nothing" } } }));
     island.apply_in(TRILIO, &never_ready.to_string()).await;
     island.condition("ReleaseFailed", "").await;

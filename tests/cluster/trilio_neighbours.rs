@@ -52,8 +52,7 @@ async fn refuses_unlisted_namespaces_and_foreign_releases(island: &Island) {
 }
 
 async fn refuses_a_second_cluster_wide_instance(island: &Island) {
-    answered(200, island.api("PATCH", "trilio/settings").json(&json!({ "namespaces": [TRILIO, island.namespace] })))
-        .await;
+    island.set(json!({ "namespaces": [TRILIO, island.namespace] })).await;
     let path = INSTANCE.replace(TRILIO, &island.namespace);
     island
         .object_when(&path, |second| {

@@ -45,8 +45,13 @@ pub struct Credentials(Vec<String>);
 
 impl Credentials {
     pub fn among(values: &Value) -> Self {
-        let found = mask_values(&mut values.clone()).into_iter().filter(|text| text.len() >= SHORTEST_CREDENTIAL);
-        let mut forms: Vec<String> = found.flat_map(|text| [BASE64_STANDARD.encode(&text), text]).collect();
+        Self(Vec::new()).and(mask_values(&mut values.clone()))
+    }
+
+    fn and(&self, more: impl IntoIterator<Item = String>) -> Self {
+        let more = more.into_iter().filter(|text| text.len() >= SHORTEST_CREDENTIAL);
+        let mut forms: Vec<String> =
+            more.flat_map(|text| [BASE64_STANDARD.encode(&text), text]).chain(self.0.clone()).collect();
         forms.sort_by_key(|text| std::cmp::Reverse(text.len()));
         Self(forms)
     }
@@ -84,8 +89,18 @@ pub fn rendered_objects(manifest: &str) -> impl Iterator<Item = Value> {
     documents.flat_map(unlisted).filter(|object| object["kind"].is_string() && object["metadata"].is_object())
 }
 
+fn secret_values(secret: &Value) -> impl Iterator<Item = String> {
+    let texts = |field| secret[field].as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str());
+    let decoded = texts("data").filter_map(|text| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok());
+    texts("stringData").map(str::to_owned).chain(decoded)
+}
+
 /// As YAML, with Secret values and credentials masked. Objects that do not fit are counted at the end.
 pub fn shown_manifest(objects: impl IntoIterator<Item = Value>, credentials: &Credentials) -> String {
+    let objects = Vec::from_iter(objects);
+    // A chart can repeat elsewhere what it generated for a Secret.
+    let credentials =
+        credentials.and(objects.iter().filter(|object| object["kind"] == "Secret").flat_map(secret_values));
     let (mut shown, mut left_out) = (String::new(), 0);
     for mut object in objects {
         let is_secret = object["kind"] == "Secret";

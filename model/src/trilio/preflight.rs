@@ -92,7 +92,7 @@ impl ClusterSurvey {
         if missing.is_empty() {
             Ok("all three are served".to_owned())
         } else {
-            Err(format!("missing: {}", missing.join(", ")))
+            Err(format!("the cluster lacks {}", missing.join(", ")))
         }
     }
 

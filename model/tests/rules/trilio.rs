@@ -197,13 +197,15 @@ fn a_chart_is_a_path_or_an_address_without_credentials() {
 fn no_credential_is_shown_wherever_the_chart_puts_it() {
     let credentials =
         Credentials::among(&json!({ "proxy": { "password": "hunter22" }, "tolerations": [{ "key": "backups" }] }));
-    let rendered = "---\n# hunter22\nkind: SecretList\nitems: [{ kind: Secret, metadata: {}, stringData: { pin: 987654 } }]\n---\n\
-        kind: Pod\nmetadata: { name: a, name: backups }\nspec: { x: aHVudGVyMjI=, env: [{ name: API_TOKEN, value: generated }] }\n---\n\
+    let rendered = "---\n# hunter22\nkind: SecretList\nitems: [{ kind: Secret, metadata: {}, stringData: { pin: 987654 }, data: { k: cmFuZG9tbHk= } }]\n---\n\
+        kind: Pod\nmetadata: { name: a, name: backups }\nspec: { y1: a/randomly, x: aHVudGVyMjI=, env: [{ name: API_TOKEN, value: generated }] }\n---\n\
         kind: Secret\nstringData: { broken: [unreadable\n";
     let shown = shown_manifest(rendered_objects(rendered), &credentials);
     assert!(shown.contains("pin:") && shown.contains("name: backups"), "{shown}");
     assert!(
-        ["hunter22", "987654", "aHVudGVyMjI", "generated", "unreadable"].iter().all(|secret| !shown.contains(secret)),
+        ["hunter22", "987654", "aHVudGVyMjI", "generated", "randomly", "unreadable"]
+            .iter()
+            .all(|secret| !shown.contains(secret)),
         "{shown}"
     );
     let refusal = r#"cannot patch "a": Invalid value: "{\"data\":{\"k\":\"dg==\"}}": hunter22 is bad"#;

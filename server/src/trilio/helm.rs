@@ -12,8 +12,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::Command;
 
-/// The first with `--labels`.
-const OLDEST: (u32, u32) = (3, 13);
+/// `--labels` came with 3.13, and a release's labels are how Holdfast knows its own.
+const OLDEST: (u32, u32) = (3, 14);
 /// For a command that does not wait for the cluster.
 const PATIENCE: Duration = Duration::from_secs(120);
 const MAX_REVISIONS: &str = "--history-max=10";
@@ -22,7 +22,7 @@ const MAX_REVISIONS: &str = "--history-max=10";
 pub enum HelmError {
     #[error("the helm program is not on Holdfast's PATH")]
     Missing,
-    #[error("helm is version {0}, and 3.13 or newer is needed")]
+    #[error("helm is version {0}, and 3.14 or newer is needed")]
     TooOld(String),
     #[error("helm could not be run: {0}")]
     Io(#[from] io::Error),
@@ -75,6 +75,10 @@ impl Helm {
     pub async fn fetch(&self, source: &ChartSource, version: Option<String>) -> Result<Chart> {
         let fetching = async {
             let path = match source {
+                // Helm would read all of the folder into memory before it found out.
+                ChartSource::Path(path) if path.is_dir() && !path.join("Chart.yaml").exists() => {
+                    return Err(HelmError::Failed(format!("{} holds no Chart.yaml", path.display())));
+                }
                 ChartSource::Path(path) => path.clone(),
                 ChartSource::Repository(url) => self.pull(&[CHART_NAME, "--repo", url], version).await?,
                 ChartSource::Reference(url) if is_on_loopback(url) => {

@@ -67,7 +67,7 @@ impl Holdfast {
             check(
                 "Helm",
                 helm.map(|helm| format!("version {}", helm.version.trim_start_matches('v'))),
-                "Put Helm 3.13 or newer on Holdfast's PATH.",
+                "Put Helm 3.14 or newer on Holdfast's PATH.",
             ),
             check(
                 "Trilio's chart",

@@ -7,7 +7,7 @@ use holdfast_model::{
     access::{Action, Caller},
     names::is_dns_label,
     resources::{TrilioSettings, TrilioSpec, TrilioVaultManager},
-    trilio::{ChartSource, TrilioSetup, check_chart_version, pinned_version, refuse_downgrade},
+    trilio::{ChartSource, TrilioSetup, VERSION_FIELD, check_chart_version, pinned_version, refuse_downgrade},
 };
 use kube::CustomResourceExt;
 
@@ -105,7 +105,12 @@ impl Holdfast {
         let pinned = pinned_version(spec)?.map(|version| version.to_string());
         refuse_downgrade(pinned.as_deref().unwrap_or_default(), running)?;
         let (source, helm) = (self.trilio_chart_source()?, self.helm().await?);
-        let chart = helm.fetch(&source, pinned).await?;
+        let chart = match (helm.fetch(&source, pinned.clone()).await, pinned) {
+            (Err(error), Some(version)) if error.to_string().contains(&version) => {
+                return Err(FieldError::new(VERSION_FIELD, error.to_string()).into());
+            }
+            (fetched, _) => fetched?,
+        };
         check_chart_version(spec, &chart.version, running)?;
         Ok((helm, chart))
     }

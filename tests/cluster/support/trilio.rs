@@ -6,7 +6,7 @@ use holdfast_sandbox::{ControlPlane, TRILIO_CHART};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::{Ran, World, eventually, items, when};
+use super::{Ran, World, answered, eventually, items, when};
 
 pub const TRILIO: &str = "trilio-system";
 pub const RELEASE: &str = "main-trilio-system";
@@ -58,6 +58,9 @@ impl Island {
         let control_plane = ControlPlane::start().await.unwrap();
         let mut world = World::stopped_on(control_plane.cluster().clone(), stem).await;
         world.holdfast.set_variable("HOLDFAST_TRILIO_CHART", TRILIO_CHART);
+        // A Holdfast that is killed leaves Helm's folder behind, and this one goes with the sandbox.
+        let folder = world.cluster.kubeconfig("admin").with_file_name("");
+        world.holdfast.set_variable("TMPDIR", folder.to_str().unwrap());
         world.start().await;
         Self { world, _control_plane: control_plane }
     }
@@ -86,6 +89,10 @@ impl Island {
     pub async fn api_when(&self, route: &str, holds: impl Fn(&Value) -> bool) -> Value {
         eventually(route, async || when(self.api("GET", route).send().await.unwrap().json().await.unwrap(), &holds))
             .await
+    }
+
+    pub async fn set(&self, settings: Value) {
+        answered(200, self.api("PATCH", "trilio/settings").json(&settings)).await;
     }
 
     pub async fn change(&self, spec: Value) {

@@ -8,11 +8,14 @@ use crate::{
         applications::parts::{kind_glyph, readiness},
         trilio::parts::{Listing, sentence},
     },
+    text::capitalized,
 };
 
 pub fn components(components: Vec<InstanceComponent>) -> AnyView {
     let item = |InstanceComponent { object, health }| {
-        let reason = health.as_ref().and_then(|health| health.reason.clone());
+        let own_name = format!("{} {}: ", object.kind, object.name);
+        let reason =
+            health.as_ref().and_then(|health| Some(capitalized(health.reason.as_ref()?.trim_start_matches(&own_name))));
         let state = health.map(|health| {
             view! {
                 <span class="flex items-center gap-3">

@@ -4,7 +4,10 @@ mod cards;
 mod controls;
 
 use axum::{extract::Path, response::Response};
-use holdfast_model::trilio::{InstanceDetail, InstanceState, Keeper};
+use holdfast_model::{
+    resources::HealthStatus,
+    trilio::{InstanceDetail, InstanceState, Keeper},
+};
 use holdfast_server::Topic;
 use leptos::prelude::*;
 
@@ -62,16 +65,15 @@ fn progress(detail: &InstanceDetail) -> Option<AnyView> {
         InstanceState::Failed | InstanceState::Refused if summary.revision.is_some() => "The release stays as it was",
         InstanceState::Failed | InstanceState::Refused => "Trilio is not installed",
     };
-    let pods = summary
-        .health
-        .as_ref()
-        .filter(|_| matches!(summary.state, InstanceState::Installing | InstanceState::Upgrading));
-    let bar = pods.map(|health| {
-        let (ready, desired) = (health.ready_replicas, health.desired_replicas);
+    // Not by pods: through an upgrade the old ones stay ready.
+    let workloads = detail.components.iter().filter_map(|component| component.health.as_ref());
+    let (ready, all) =
+        (workloads.clone().filter(|health| health.status == HealthStatus::Healthy).count(), workloads.count());
+    let bar = (all > 0 && matches!(summary.state, InstanceState::Installing | InstanceState::Upgrading)).then(|| {
         view! {
             <p class="flex flex-wrap items-center gap-x-3">
-                <progress value=ready max=desired.max(1) aria-label="Pods that are ready"></progress>
-                {format!("{ready} of {desired} pods are ready")}
+                <progress value=ready max=all aria-label="Workloads that are ready"></progress>
+                {format!("{ready} of {all} workloads are ready")}
             </p>
         }
     });
