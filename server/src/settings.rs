@@ -98,6 +98,11 @@ impl Holdfast {
         if is_kyverno(after) && !is_kyverno(before) && !self.is_kyverno_installed() {
             return Err(FieldError::new("enforcement.engine", "Kyverno is not installed in this cluster").into());
         }
+        // A trusted controller passes every plan.
+        let was_trusted = |controller| before.enforcement.trusted_controllers.contains(controller);
+        if !after.enforcement.trusted_controllers.iter().all(was_trusted) {
+            turn.caller.require(Action::GrantExemptions)?;
+        }
         if after.webhooks != before.webhooks {
             return Err(FieldError::new("webhooks", "each has a secret address, so they are changed one by one").into());
         }

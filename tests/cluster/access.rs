@@ -76,7 +76,6 @@ async fn nobody_grants_or_strips_more_than_they_hold_and_two_admins_cannot_both_
     let token = link.as_str().unwrap().split_once("/enroll#").unwrap().1;
     assert!(!world.object(&world.own("users")).await.to_string().contains(token));
     world.refuses(clerk, "users/invite", forged, 422, "has an account already").await;
-    world.refuses(clerk, "roles/delete", "id=shop", 409, "protected").await;
     world.refuses(None, "roles/delete", "id=read-only", 409, "built-in").await;
 
     let log = world.audit_log("actor=clerk").await;
@@ -89,6 +88,11 @@ async fn nobody_grants_or_strips_more_than_they_hold_and_two_admins_cannot_both_
         world.audit_log("actor=chief").await.is_empty()
             && !json!(world.audit_log("").await).to_string().contains(token)
     );
+
+    world.refuses(clerk, "roles/delete", "id=shop", 409, "protected").await;
+    assert_eq!(world.audit_log("actor=clerk").await[0]["target"], "POST /actions/roles/delete");
+    world.refuses(clerk, "users/renew-link", "id=clerk", 409, "in a browser").await;
+    world.refuses(clerk, "settings/trust", "account=shop/ci&resources=deployments", 403, "Owner access to plans").await;
 
     let users = world.object(&world.own("users")).await;
     let alice = &items(&users["items"]).iter().find(|user| user["spec"]["email"] == ALICE).unwrap()["metadata"]["name"];

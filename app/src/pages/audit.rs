@@ -21,10 +21,11 @@ use super::{history::parts::field_list, violations::Period};
 use crate::{
     components::*,
     shell::{Screen, Section},
-    text::{capitalized, counted},
+    text::capitalized,
     web::{Result, Visit},
 };
 
+const NAMED_FIELDS: usize = 3;
 const EXPORT_PATH: &str = "/audit/export";
 
 #[derive(Deserialize)]
@@ -115,11 +116,18 @@ fn row(AuditRecord { at, actor, kind, action, target, detail, before, after }: A
         AuditKind::Refusal | AuditKind::Change => capitalized(target),
     };
     let who = if actor == Actor::Unknown { "A stranger".to_owned() } else { actor.to_string() };
+    let verb = match (before.is_null(), after.is_null()) {
+        (true, _) => "Added",
+        (false, true) => "Removed",
+        (false, false) => "Changed",
+    };
     let [before, after] =
         [before, after].map(|side| if side.is_null() { Value::Object(Default::default()) } else { side });
     let fields = diff(&before, &after);
     let change = (!fields.is_empty()).then(|| {
-        let summary = counted(fields.len(), "field") + &action.map(|action| format!(" · {action}")).unwrap_or_default();
+        let paths = Vec::from_iter(fields.iter().take(NAMED_FIELDS).map(|field| field.path.as_str())).join(", ");
+        let more = if fields.len() > NAMED_FIELDS { ", …" } else { "" };
+        let summary = format!("{verb}: {paths}{more}") + &action.map(|action| format!(" · {action}")).unwrap_or_default();
         view! {
             <details>
                 <summary class="hint">{summary}</summary>

@@ -15,7 +15,7 @@ use holdfast_server::Topic;
 use leptos::prelude::*;
 pub use navigation::Section;
 
-use self::{account::Account, bell::Bell, navigation::Navigation, status::StatusBanners};
+use self::{account::Account, bell::Bell, navigation::navigation, status::StatusBanners};
 use crate::{
     components::*,
     islands::Live,
@@ -67,7 +67,7 @@ impl Visit {
                             "Holdfast"
                         </a>
                         <Bell unread=self.holdfast.unread_count(&self.caller) />
-                        <Navigation current=section />
+                        {navigation(section, &self.caller)}
                         <Account username=self.caller.username.clone() preferences=self.preferences.clone() />
                     </header>
                     <main id="content">

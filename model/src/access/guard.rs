@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::{
-    Action, Directory, Rights, UserState,
+    Action, Directory, Rights,
     directory::{Roles, turning_points},
 };
 use crate::resources::{RoleSpec, RoleState, UserSpec};
@@ -122,14 +122,13 @@ impl<'a> Guard<'a> {
         Ok(())
     }
 
-    /// An Admin who has not accepted their invitation, or whose provider is switched off, replaces no other.
+    /// An Admin who has no way in, such as one who is only invited, replaces no other.
     fn check_an_admin_stays(&self, after: &Directory) -> Result<(), Overreach> {
         let best = |directory: &Directory| {
             let can_enter = |(id, user): (&String, &UserSpec)| {
-                directory.state_of(id, user) == UserState::Active
-                    && (user.identity.subject.is_none()
-                        || directory.passkey_holders.contains(id)
-                        || directory.has_usable_identity(user))
+                directory.passkey_holders.contains(id)
+                    || directory.has_usable_identity(user)
+                    || user.api_tokens.iter().any(|token| token.expires_at > self.now)
             };
             directory.admins(self.now).map(can_enter).max()
         };

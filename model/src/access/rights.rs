@@ -73,7 +73,7 @@ impl Rights {
 impl Grant {
     /// What its level includes, before any deny rule.
     pub fn actions(&self) -> impl Iterator<Item = Action> {
-        self.scope.actions().filter(|action| action.level() <= self.level)
+        self.scope.actions().filter(|action| Some(action.level()) <= self.level)
     }
 }
 
@@ -98,7 +98,7 @@ pub fn built_in_role(level: Level) -> RoleSpec {
         Level::Owner => ("owner", "Also approves, lifts and makes exemptions from plans."),
         Level::Admin => ("admin", "Also changes settings and access."),
     };
-    let grant = |&scope| Grant { scope, level, rules: Vec::new(), namespaces: Vec::new() };
+    let grant = |&scope| Grant { scope, level: Some(level), rules: Vec::new(), namespaces: Vec::new() };
     RoleSpec {
         id: id.to_owned(),
         name: level.to_string(),

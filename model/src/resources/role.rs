@@ -70,7 +70,9 @@ pub enum RoleState {
     .message("only applications, plans and violations can be limited to namespaces"))]
 pub struct Grant {
     pub scope: Area,
-    pub level: Level,
+    /// Left out: the grant allows nothing, and is there for its rules.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<Level>,
     /// Single actions that are denied within the grant's namespaces, whatever any other role allows.
     #[serde(default, skip_serializing_if = "is_default")]
     pub rules: Vec<Action>,

@@ -52,7 +52,7 @@ fn roles() -> impl Strategy<Value = Vec<&'static str>> {
 
 fn role() -> impl Strategy<Value = RoleSpec> {
     let parts =
-        (select(&AREAS[..]), select(Level::VARIANTS), subsequence(&NAMESPACES[..2], 0..=2), prop::bool::weighted(0.25));
+        (select(&AREAS[..]), prop::option::weighted(0.9, select(Level::VARIANTS)), subsequence(&NAMESPACES[..2], 0..=2), prop::bool::weighted(0.25));
     let grant = parts.prop_map(|(scope, level, namespaces, denies)| Grant {
         rules: DENIED.into_iter().filter(|action| denies && action.area() == scope).collect(),
         namespaces: if scope.is_namespaced() { owned(&namespaces) } else { Vec::new() },
@@ -140,7 +140,7 @@ fn may(directory: &Directory, user_id: &str, (action, namespace, at): Deed) -> b
         ids.filter_map(|id| directory.roles.get(id)).filter(counts).flat_map(|role| &role.scopes_and_permissions);
     let mut here =
         grants.filter(|grant| grant.namespaces.is_empty() || grant.namespaces.iter().any(|own| own == namespace));
-    here.clone().any(|grant| grant.scope == action.area() && grant.level >= action.level())
+    here.clone().any(|grant| grant.scope == action.area() && grant.level >= Some(action.level()))
         && !here.any(|grant| grant.rules.contains(&action))
 }
 
@@ -215,6 +215,9 @@ fn a_temporary_admin_cannot_outlast_themselves_and_an_invited_one_replaces_nobod
     before = applied(&applied(&before, &user("cy", "admin")), &Operation::Link("cy"));
     assert_eq!(check(&before, "ada", Operation::DeleteUser("ada")), Ok(()));
     before.passkey_holders.remove("cy");
+    assert_eq!(check(&before, "ada", Operation::DeleteUser("ada")), Err(Overreach::LastAdmin));
+    let cy = before.users.get_mut("cy").unwrap();
+    cy.api_tokens.extend(cy.enrollment.take().map(|token| HashedToken { expires_at: start(), ..token }));
     assert_eq!(check(&before, "ada", Operation::DeleteUser("ada")), Err(Overreach::LastAdmin));
 }
 

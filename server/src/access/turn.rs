@@ -120,6 +120,7 @@ impl Listed for User {
     fn audited(&self) -> (String, Value) {
         let user = &self.spec;
         let mut shown = json!(UserTerms::of(user));
+        shown["groupIDs"] = json!(user.group_ids);
         shown["identity"] = json!(user.identity);
         shown["preferences"] = json!(user.preferences);
         shown["linkExpiresAt"] = json!(user.enrollment.as_ref().map(|link| link.expires_at));

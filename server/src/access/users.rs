@@ -3,7 +3,7 @@
 use holdfast_model::{
     FieldError,
     access::{
-        Action, Caller, Directory, Issued, Named, UserQuery, UserTerms, UserView, Verdict, clean_email, clean_name,
+        Action, Caller, Directory, Issued, Named, Proof, UserQuery, UserTerms, UserView, Verdict, clean_email, clean_name,
     },
     names::{fingerprint, is_dns_label, sha256_hex, slug},
     paging::{Page, PageRequest, mentions},
@@ -102,6 +102,10 @@ impl Holdfast {
     /// For an invitation that has lapsed, or a person who has lost their passkey. It replaces any earlier link.
     pub async fn renew_link(&self, caller: &Caller, id: &str) -> Result<Issued> {
         let turn = self.turn(caller, Action::ManageUsers).await?;
+        // Or a token could give itself a passkey, which never expires.
+        if id == caller.user_id && matches!(caller.proof, Some(Proof::Token { .. })) {
+            return Err(Error::Refused("a token cannot make a link for its own user; do that in a browser".into()));
+        }
         let (secret, link) = new_link(&self.origin(), INVITATION_LIFETIME);
         let write = turn.update::<User>(id, |user| {
             if user.identity.provider == IdentityProvider::ServiceAccount {

@@ -35,12 +35,14 @@ pub async fn door(State(holdfast): State<Holdfast>, request: Request, next: Next
     };
     let is_bad_token =
         response.status() == StatusCode::UNAUTHORIZED && matches!(credential, Some(Credential::Token { .. }));
-    if is_bad_token || response.status() == StatusCode::FORBIDDEN {
+    // What a user may not see is "not found", and a rule such as that of the last Admin is a conflict.
+    let is_refused_change = !method.is_safe() && matches!(response.status(), StatusCode::NOT_FOUND | StatusCode::CONFLICT);
+    if is_bad_token || is_refused_change || response.status() == StatusCode::FORBIDDEN {
         let username = credential.and_then(|credential| holdfast.identify(&credential)).map(|caller| caller.username);
         let reason = match response.extensions().get() {
             _ if is_bad_token => "the API token is unknown, expired or revoked",
             Some(RefusalReason(reason)) => reason,
-            None => "forbidden",
+            None => "refused",
         };
         holdfast
             .record_refusal(username, &format!("{method} {}", uri.path()), &format!("{reason} (from {address})"))

@@ -183,6 +183,7 @@ impl Holdfast {
         found
     }
 
+    /// Whom a plan can name. Someone who can neither write plans nor see users gets those whom their plans name.
     pub fn participants(&self, caller: &Caller) -> Result<Vec<Participant>> {
         caller.reach(Action::ViewPlans)?;
         let users = self
@@ -198,6 +199,10 @@ impl Holdfast {
             .into_iter()
             .map(|group| Participant { id: group.name_any(), label: format!("{} (group)", group.spec.name) });
         let mut all: Vec<Participant> = users.chain(groups).collect();
+        if caller.reach(Action::WritePlans).is_err() && caller.require(Action::ViewUsers).is_err() {
+            let plans = self.sorted_plans(caller, |_| true)?;
+            all.retain(|one| plans.iter().any(|plan| plan.spec.terms.participant_ids.contains(&one.id)));
+        }
         all.sort_by(|one, other| one.label.cmp(&other.label));
         Ok(all)
     }

@@ -32,7 +32,7 @@ pub async fn page(visit: Visit) -> Response {
         });
         let summary = "A language model describes applications, changes and incidents. It decides nothing".into_any();
         let body = view! {
-            <PageHeader title="AI summaries" summary />
+            <PageHeader title="Settings" summary />
             {settings::parts::tabs()}
             {problem}
             <div id="columns" class="grid items-start gap-4 lg:grid-cols-[24rem_minmax(0,1fr)]">

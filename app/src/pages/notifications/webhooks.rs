@@ -33,7 +33,7 @@ pub async fn page(visit: Visit) -> Response {
         let summary = "Each is told of the whole cluster, so choose where it leads with care".into_any();
         let adders = [WebhookFormat::Slack, WebhookFormat::Signed].map(|format| adder(format, refusal.clone()));
         let body = view! {
-            <PageHeader title="Webhooks" summary>
+            <PageHeader title="Settings" summary>
                 {adders}
             </PageHeader>
             {settings::parts::tabs()}

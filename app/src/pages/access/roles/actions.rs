@@ -43,16 +43,9 @@ struct GrantRow {
 }
 
 impl GrantRow {
-    fn grant(&self) -> Option<Result<Grant, FieldError>> {
-        let (scope, namespaces, rules) = (self.area, typed_list(&self.namespaces), self.rules.clone());
-        match self.level {
-            Some(level) => Some(Ok(Grant { scope, level, namespaces, rules })),
-            None if rules.is_empty() => None,
-            None => Some(Err(FieldError::new(
-                "scopesAndPermissions",
-                format!("a deny rule on {scope} needs a level there"),
-            ))),
-        }
+    fn grant(&self) -> Option<Grant> {
+        let (namespaces, rules) = (typed_list(&self.namespaces), self.rules.clone());
+        (self.level.is_some() || !rules.is_empty()).then_some(Grant { scope: self.area, level: self.level, namespaces, rules })
     }
 }
 
@@ -67,7 +60,7 @@ impl RoleForm {
             description: self.description.clone(),
             priority: self.priority.as_ref().map_or(Ok(0), |text| typed_number("priority", text))?,
             category_id: self.category.clone(),
-            scopes_and_permissions: self.grants.iter().filter_map(GrantRow::grant).collect::<Result<_, _>>()?,
+            scopes_and_permissions: self.grants.iter().filter_map(GrantRow::grant).collect(),
             protection: self.protection,
             validity: Some(Validity {
                 start_at: time("validity.startAt", &self.start_at)?,

@@ -86,7 +86,7 @@ fn matrix(grants: &[Grant]) -> AnyView {
 
 fn row(area: Area, grant: Option<&Grant>) -> AnyView {
     let cell = |level: &Level| {
-        let is_held = grant.is_some_and(|grant| grant.level >= *level);
+        let is_held = grant.is_some_and(|grant| grant.level >= Some(*level));
         let (class, glyph, word) =
             if is_held { ("text-good", Glyph::Check, "Yes") } else { ("text-edge", Glyph::Minus, "No") };
         view! {

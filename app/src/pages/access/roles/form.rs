@@ -128,7 +128,7 @@ fn row(position: usize, title: String, area: Area, grant: Option<&Grant>) -> Any
         let label = level.map_or("None".to_owned(), Level::to_string);
         view! {
             <label>
-                <input type="radio" name=name("[level]") value=value checked=grant.map(|it| &it.level) == level />
+                <input type="radio" name=name("[level]") value=value checked=grant.and_then(|it| it.level.as_ref()) == level />
                 {label}
             </label>
         }
