@@ -34,6 +34,9 @@ pub struct Arguments {
     /// An application's name or ID; without it, anything in --namespace
     #[arg(long, visible_alias = "app", value_name = "APP")]
     application: Option<String>,
+    /// The same as --application
+    #[arg(value_name = "APP", conflicts_with = "application")]
+    named: Option<String>,
     /// The Kubernetes user or service account that will deploy; its exemptions count
     #[arg(long = "as", value_name = "USER")]
     user: Option<String>,
@@ -67,14 +70,14 @@ pub fn describe(GatePlan { id, name, until: end, .. }: &GatePlan) -> String {
 }
 
 pub async fn run(arguments: Arguments, namespace: Option<&str>) -> Result<ExitCode> {
-    let Arguments { application, user, groups, wait, timeout, common } = arguments;
+    let Arguments { application, named, user, groups, wait, timeout, common } = arguments;
     let patience = match timeout {
         Some(text) => parse_duration("--timeout", &text)?.unsigned_abs(),
         None if wait => Duration::MAX,
         None => Duration::ZERO,
     };
     let api = common.server.connect()?;
-    let target = Target::find(&api, application.as_deref(), namespace).await?;
+    let target = Target::find(&api, application.or(named).as_deref(), namespace).await?;
     let groups = (!groups.is_empty()).then(|| groups.join(","));
     let answer = async || ask(&api, &target).with("as", &user).with("asGroups", &groups).reply().await;
     let Reply { raw, value: clearance } = wait_until_free(patience, answer).await?;

@@ -27,6 +27,7 @@ async fn holdfast_keeps_to_what_is_its_own() {
     island.add_namespace(TRILIO).await;
     refuses_unlisted_namespaces_and_foreign_releases(&island).await;
     refuses_a_second_cluster_wide_instance(&island).await;
+    leaves_a_release_whose_objects_another_has_taken_over(&island).await;
     gives_way_to_trilios_operator(&island).await;
     gathers_an_operators_components(&island).await;
     only_reads_under_olm(&island).await;
@@ -62,6 +63,19 @@ async fn refuses_a_second_cluster_wide_instance(island: &Island) {
     let third = instance("third", TRILIO, json!({ "applicationScope": "Namespaced" }));
     assert_eq!(answered(422, island.api("POST", "trilio/instances").json(&third)).await["field"], "applicationScope");
     island.run("delete tvm main").await;
+    island.settled_at(1).await;
+}
+
+async fn leaves_a_release_whose_objects_another_has_taken_over(island: &Island) {
+    let hand_to =
+        |release| format!("-n {TRILIO} annotate deployment --all --overwrite meta.helm.sh/release-name={release}");
+    island.run(&hand_to("mine")).await;
+    island.run("-n trilio-system delete tvm main").await;
+    assert_eq!(island.revisions().await, ["deployed"]);
+    island.page_when("/trilio", |page| page.contains("would delete objects of trilio-system/mine")).await;
+
+    island.run(&hand_to(RELEASE)).await;
+    island.apply_in(TRILIO, &instance("main", TRILIO, json!({})).to_string()).await;
     island.settled_at(1).await;
 }
 

@@ -127,7 +127,8 @@ fn row(AuditRecord { at, actor, kind, action, target, detail, before, after }: A
     let change = (!fields.is_empty()).then(|| {
         let paths = Vec::from_iter(fields.iter().take(NAMED_FIELDS).map(|field| field.path.as_str())).join(", ");
         let more = if fields.len() > NAMED_FIELDS { ", …" } else { "" };
-        let summary = format!("{verb}: {paths}{more}") + &action.map(|action| format!(" · {action}")).unwrap_or_default();
+        let summary =
+            format!("{verb}: {paths}{more}") + &action.map(|action| format!(" · {action}")).unwrap_or_default();
         view! {
             <details>
                 <summary class="hint">{summary}</summary>

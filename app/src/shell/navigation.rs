@@ -57,7 +57,12 @@ pub fn navigation(current: Option<Section>, caller: &Caller) -> AnyView {
         let ((href, glyph), obstacle) = (section.link(), section.obstacle(caller));
         let (href, disabled) = (obstacle.is_none().then_some(href), obstacle.is_some().then_some("true"));
         view! {
-            <a href=href aria-disabled=disabled title=obstacle aria-current=(current == Some(section)).then_some("page")>
+            <a
+                href=href
+                aria-disabled=disabled
+                title=obstacle
+                aria-current=(current == Some(section)).then_some("page")
+            >
                 <Icon glyph />
                 {section.to_string()}
             </a>

@@ -59,7 +59,7 @@ fn looks_like_credential(name: &str, text: &str) -> bool {
 }
 
 /// A bare `key` does not count: files are full of `key: value`.
-fn names_credential(name: &str) -> bool {
+pub(crate) fn names_credential(name: &str) -> bool {
     let mut squeezed = name.to_ascii_lowercase();
     squeezed.retain(|c| c.is_ascii_alphanumeric());
     let is_short_word = |word: &[u8]| {

@@ -16,6 +16,7 @@ mod trail;
 pub use chronicle::*;
 pub use classify::*;
 pub use comparison::*;
+pub(crate) use conceal::names_credential;
 pub use conceal::*;
 pub use cycle::*;
 pub use diff::*;

@@ -61,14 +61,13 @@ pub enum Destination<'a> {
 }
 
 impl Template {
-    pub fn stops_deployments(self) -> bool {
+    /// Whether it refuses what a deployment does to an object of this kind.
+    fn stops_deploying(self, kind: Kind) -> bool {
         use Template::*;
         match self {
-            BlockCreate
-            | BlockUpdate
-            | BlockImageChanges
-            | BlockConfigSecretResourceChanges
-            | BlockWorkloadConfigMountChanges => true,
+            BlockUpdate => true,
+            BlockConfigSecretResourceChanges => kind.is_workload() || matches!(kind, Kind::ConfigMap | Kind::Secret),
+            BlockCreate | BlockImageChanges | BlockWorkloadConfigMountChanges => kind.is_workload(),
             BlockDelete | BlockReplicaScaling | BlockImageTypes | BlockImageTags | BlockStorageChanges => false,
         }
     }
@@ -81,8 +80,8 @@ impl Destination<'_> {
         covered.retain(|ObjectRef { kind, namespace, name }| {
             !terms.exclusions.iter().any(|exclusion| exclusion.matches(&kind.to_string(), namespace, name))
         });
-        let refuses = covered.iter().any(|object| object.kind.is_workload())
-            && terms.policies.iter().any(|policy| policy.template.stops_deployments());
+        let refuses =
+            covered.iter().any(|object| terms.policies.iter().any(|it| it.template.stops_deploying(object.kind)));
         (terms.mode == Mode::Enforce && !covered.is_empty()).then_some(if refuses {
             Bearing::Refuses
         } else {

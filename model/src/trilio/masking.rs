@@ -9,7 +9,7 @@ use serde_saphyr::DuplicateKeyPolicy;
 use super::{declared, yaml};
 use crate::{
     discovery::Kind,
-    history::{MASK, conceal},
+    history::{MASK, conceal, names_credential},
     resources::TrilioVaultManager,
 };
 
@@ -30,7 +30,29 @@ fn mask_values(values: &mut Value) -> Vec<String> {
         MASK.to_owned()
     });
     *values = as_data["data"].take();
-    found.into_inner()
+    let mut found = found.into_inner();
+    mask_beneath_credentials(values, false, &mut found);
+    found
+}
+
+/// Values nest, so a name such as `credentials` speaks for the lists, maps and numbers under it.
+fn mask_beneath_credentials(value: &mut Value, is_credential: bool, found: &mut Vec<String>) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_beneath_credentials(item, is_credential, found)),
+        // `name` and `key` say where a credential is.
+        Value::Object(fields) => {
+            for (name, field) in fields.iter_mut().filter(|(name, _)| !matches!(name.as_str(), "name" | "key")) {
+                let is_named =
+                    names_credential(name) || (field.is_string() && matches!(name.as_str(), "auth" | "license"));
+                mask_beneath_credentials(field, is_credential || is_named, found);
+            }
+        }
+        Value::String(_) | Value::Number(_) if is_credential && *value != MASK && *value != "" => {
+            let plain = std::mem::replace(value, MASK.into());
+            found.push(plain.as_str().map_or_else(|| plain.to_string(), String::from));
+        }
+        _ => {}
+    }
 }
 
 /// What was declared, for those who may not edit it.

@@ -121,6 +121,10 @@ fn check_quantities(field: &str, quantities: &Value) -> Checked {
     quantities.as_object().into_iter().flatten().try_for_each(|(resource, quantity)| {
         ensure(quantity.is_null() || amount(quantity).is_some(), &format!("{field}.{resource}"), || {
             format!("{quantity} is not a quantity; write it like 500m, 2 or 4Gi")
+        })?;
+        let is_in_thousandths = quantity.as_str().is_some_and(|text| text.ends_with('m'));
+        ensure(resource != "memory" || !is_in_thousandths, &format!("{field}.{resource}"), || {
+            format!("{quantity} counts thousandths of a byte; for megabytes write Mi")
         })
     })
 }

@@ -5,6 +5,8 @@ use serde_saphyr::{DuplicateKeyPolicy, Options};
 pub fn documents(text: &str, duplicate_keys: DuplicateKeyPolicy) -> Result<Vec<Value>, String> {
     let mut options = Options::default();
     options.duplicate_keys = duplicate_keys;
+    // kubectl and Helm read `0644` as octal.
+    options.legacy_octal_numbers = true;
     options.with_snippet = false;
     let text = text.replace("\r\n", "\n").replace('\u{feff}', "");
     let documents: Vec<Value> = serde_saphyr::from_multiple_with_options(&text, options)

@@ -51,8 +51,12 @@ fn roles() -> impl Strategy<Value = Vec<&'static str>> {
 }
 
 fn role() -> impl Strategy<Value = RoleSpec> {
-    let parts =
-        (select(&AREAS[..]), prop::option::weighted(0.9, select(Level::VARIANTS)), subsequence(&NAMESPACES[..2], 0..=2), prop::bool::weighted(0.25));
+    let parts = (
+        select(&AREAS[..]),
+        prop::option::weighted(0.9, select(Level::VARIANTS)),
+        subsequence(&NAMESPACES[..2], 0..=2),
+        prop::bool::weighted(0.25),
+    );
     let grant = parts.prop_map(|(scope, level, namespaces, denies)| Grant {
         rules: DENIED.into_iter().filter(|action| denies && action.area() == scope).collect(),
         namespaces: if scope.is_namespaced() { owned(&namespaces) } else { Vec::new() },

@@ -26,7 +26,7 @@ fn bearings(template: &str, mut overrides: Value) -> [Option<Bearing>; 4] {
 }
 
 #[test]
-fn only_an_enforcing_plan_on_a_workload_stops_a_deployment() {
+fn only_an_enforcing_plan_on_what_is_deployed_stops_a_deployment() {
     let (refuses, limits) = (Some(Bearing::Refuses), Some(Bearing::Limits));
     let on = |id| json!({ "scope": { "type": "applications", "applicationIds": [id] } });
     assert_eq!(bearings("block-update", json!({})), [refuses, refuses, refuses, None]);
@@ -36,7 +36,11 @@ fn only_an_enforcing_plan_on_a_workload_stops_a_deployment() {
     assert_eq!(bearings("block-image-changes", on("web.shop")), [refuses, limits, refuses, None]);
     assert_eq!(bearings("block-create", on("away.elsewhere")), [None, None, None, refuses]);
     let but_web = json!({ "exclusions": [{ "kind": "deployment", "name": "web" }] });
-    assert_eq!(bearings("block-update", but_web), [limits, refuses, refuses, None]);
+    assert_eq!(bearings("block-image-changes", but_web.clone()), [limits, refuses, refuses, None]);
+    // Its ConfigMap is still frozen.
+    for template in ["block-update", "block-config-secret-resource-changes"] {
+        assert_eq!(bearings(template, but_web.clone()), [refuses, refuses, refuses, None]);
+    }
 }
 
 #[test]

@@ -40,6 +40,7 @@ fn wrong_input_is_refused_at_its_field() {
         (json!({ "applicationScope": null }), "applicationScope", "required"),
         (json!({ "applicationScope": "Namespace" }), "applicationScope", "write Namespaced"),
         (json!({ "applicationScope": "ClusterScope" }), "applicationScope", "write Cluster"),
+        (json!({ "dataJobResources": { "limits": { "memory": "512m" } } }), "dataJobResources.limits.memory", "Mi"),
         (json!({ "logLevel": "Warning" }), "logLevel", "write Warn"),
         (json!({ "logLevel": "Loud" }), "logLevel", "Panic, Fatal"),
         (
@@ -213,6 +214,26 @@ fn no_credential_is_shown_wherever_the_chart_puts_it() {
         credentials.scrub_message(refusal),
         format!(r#"cannot patch "a": Invalid value: {MASK}: {MASK} is bad"#)
     );
+}
+
+#[test]
+fn a_name_that_means_a_credential_masks_all_that_is_under_it() {
+    let values = json!({
+        "credentials": { "value": "planted" },
+        "tokens": ["planted"],
+        "adminPassword": 918273,
+        "license": "planted",
+        "imagePullSecrets": [{ "name": "registry" }],
+    });
+    let shown = masked_instance(&instance(json!({ "helmValues": values }))).to_string();
+    assert!(!shown.contains("planted") && !shown.contains("918273") && shown.contains("registry"), "{shown}");
+}
+
+#[test]
+fn a_leading_zero_is_octal_as_it_is_to_kubectl() {
+    let text = serde_saphyr::to_string(&manifest(json!({ "helmValues": { "defaultMode": 1 } }))).unwrap();
+    let imported = through_the_wizard(&text.replace("defaultMode: 1", "defaultMode: 0644"));
+    assert_eq!(imported["spec"]["helmValues"]["defaultMode"], 420);
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use holdfast_model::{
     FieldError,
     access::{
-        Action, Caller, Directory, Issued, Named, Proof, UserQuery, UserTerms, UserView, Verdict, clean_email, clean_name,
+        Action, Caller, Directory, Issued, Named, Proof, UserQuery, UserTerms, UserView, Verdict, clean_email,
+        clean_name,
     },
     names::{fingerprint, is_dns_label, sha256_hex, slug},
     paging::{Page, PageRequest, mentions},

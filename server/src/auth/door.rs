@@ -36,7 +36,8 @@ pub async fn door(State(holdfast): State<Holdfast>, request: Request, next: Next
     let is_bad_token =
         response.status() == StatusCode::UNAUTHORIZED && matches!(credential, Some(Credential::Token { .. }));
     // What a user may not see is "not found", and a rule such as that of the last Admin is a conflict.
-    let is_refused_change = !method.is_safe() && matches!(response.status(), StatusCode::NOT_FOUND | StatusCode::CONFLICT);
+    let is_refused_change =
+        !method.is_safe() && matches!(response.status(), StatusCode::NOT_FOUND | StatusCode::CONFLICT);
     if is_bad_token || is_refused_change || response.status() == StatusCode::FORBIDDEN {
         let username = credential.and_then(|credential| holdfast.identify(&credential)).map(|caller| caller.username);
         let reason = match response.extensions().get() {

@@ -7,7 +7,7 @@ use kube::{
     Api, Client, ResourceExt,
     api::{DynamicObject, Patch, PatchParams},
     core::GroupVersionKind,
-    discovery::{Scope, pinned_kind},
+    discovery::{ApiCapabilities, ApiResource, Scope, pinned_kind},
 };
 use serde_json::{Value, json};
 
@@ -21,6 +21,13 @@ const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 /// Making one of these again would run it again.
 const RUN_ONCE: [&str; 2] = ["Job", "Pod"];
 
+type Kinds = HashMap<GroupVersionKind, (ApiResource, ApiCapabilities)>;
+
+fn typed(objects: Vec<Value>) -> impl Iterator<Item = (GroupVersionKind, DynamicObject)> {
+    let objects = objects.into_iter().filter_map(|object| serde_json::from_value::<DynamicObject>(object).ok());
+    objects.filter_map(|object| Some((object.types.as_ref()?.try_into().ok()?, object)))
+}
+
 pub struct Upkeep<'a> {
     pub client: &'a Client,
     pub target: &'a Target,
@@ -31,19 +38,11 @@ pub struct Upkeep<'a> {
 impl Upkeep<'_> {
     /// Returns where the objects are. One that fails does not hold up the others.
     pub async fn restore(&self, objects: Vec<Value>) -> (HashSet<Place>, Result<()>) {
-        let (mut kinds, mut places, mut outcome) = (HashMap::new(), HashSet::new(), Ok(()));
-        for object in objects.into_iter().filter_map(|object| serde_json::from_value::<DynamicObject>(object).ok()) {
-            let kind = object.types.as_ref().and_then(|types| GroupVersionKind::try_from(types).ok());
-            let Some(kind) = kind.filter(|kind| !RUN_ONCE.contains(&kind.kind.as_str())) else { continue };
+        let (mut kinds, mut places, mut outcome) = (Kinds::new(), HashSet::new(), Ok(()));
+        for (kind, object) in typed(objects).filter(|(kind, _)| !RUN_ONCE.contains(&kind.kind.as_str())) {
             let what = format!("{} {}", kind.kind, object.name_any());
             let restoring = async {
-                if !kinds.contains_key(&kind) {
-                    kinds.insert(kind.clone(), answer(pinned_kind(self.client, &kind)).await?);
-                }
-                let (resource, capabilities) = &kinds[&kind];
-                let own = object.namespace().filter(|namespace| !namespace.is_empty());
-                let namespace = own.unwrap_or_else(|| self.target.namespace.clone());
-                let place = (resource.clone(), (capabilities.scope == Scope::Namespaced).then_some(namespace));
+                let place = self.place_of(&mut kinds, kind, &object).await?;
                 places.insert(place.clone());
                 self.keep(place, object).await
             };
@@ -54,11 +53,40 @@ impl Upkeep<'_> {
         (places, outcome)
     }
 
-    async fn keep(&self, (resource, namespace): Place, mut object: DynamicObject) -> Result<()> {
-        let api: Api<DynamicObject> = match &namespace {
-            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &resource),
-            None => Api::all_with(self.client.clone(), &resource),
-        };
+    /// Another release that has taken one of the objects over. Helm's uninstall would delete it all the same.
+    pub async fn new_owner(&self, objects: Vec<Value>) -> Result<Option<String>> {
+        let mut kinds = Kinds::new();
+        for (kind, object) in typed(objects) {
+            // A kind that is no longer served has no objects.
+            let Ok(place) = self.place_of(&mut kinds, kind, &object).await else { continue };
+            let Some(live) = answer(self.api(&place).get_metadata_opt(&object.name_any())).await? else { continue };
+            let owner = live.annotations().get(RELEASE_NAMESPACE).zip(live.annotations().get(RELEASE_NAME));
+            if let Some((namespace, name)) = owner.filter(|it| *it != (&self.target.namespace, &self.target.name)) {
+                return Ok(Some(format!("{namespace}/{name}")));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn place_of(&self, kinds: &mut Kinds, kind: GroupVersionKind, object: &DynamicObject) -> Result<Place> {
+        if !kinds.contains_key(&kind) {
+            kinds.insert(kind.clone(), answer(pinned_kind(self.client, &kind)).await?);
+        }
+        let (resource, capabilities) = &kinds[&kind];
+        let own = object.namespace().filter(|namespace| !namespace.is_empty());
+        let namespace = own.unwrap_or_else(|| self.target.namespace.clone());
+        Ok((resource.clone(), (capabilities.scope == Scope::Namespaced).then_some(namespace)))
+    }
+
+    fn api(&self, (resource, namespace): &Place) -> Api<DynamicObject> {
+        match namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, resource),
+            None => Api::all_with(self.client.clone(), resource),
+        }
+    }
+
+    async fn keep(&self, place: Place, mut object: DynamicObject) -> Result<()> {
+        let (api, (resource, namespace)) = (self.api(&place), place);
         let name = object.name_any();
         let labels = match answer(api.get_metadata_opt(&name)).await? {
             Some(live) => live.labels().clone(),

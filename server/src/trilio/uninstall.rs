@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use holdfast_model::{
     resources::{TrilioReason, TrilioVaultManager},
-    trilio::{Credentials, Progress, chart_values, claimed_by},
+    trilio::{Credentials, Progress, chart_values, claimed_by, rendered_objects},
     views::NoticeKind,
 };
 use jiff::Timestamp;
 
-use super::{reconciler::RETRY, release::Release};
+use super::{components::Upkeep, reconciler::RETRY, release::Release};
 use crate::{Holdfast, Result, now};
 
 const NOTICE_SHOWN: Duration = Duration::from_secs(3600);
@@ -22,10 +22,23 @@ pub async fn uninstall(holdfast: &Holdfast, key: &str, instance: &TrilioVaultMan
     let release = Release::of(holdfast, instance);
     let deadline = deleted.0 + release.target.timeout;
     let remove = async |with_hooks| -> Result<()> {
-        if release.history().await?.is_owned_by(&holdfast.options.namespace) {
-            holdfast.helm().await?.uninstall(&release.target, with_hooks).await?;
+        let history = release.history().await?;
+        if !history.is_owned_by(&holdfast.options.namespace) {
+            return Ok(());
         }
-        Ok(())
+        if let Some(running) = history.running() {
+            let objects = rendered_objects(&release.record(running.number).await?.manifest).collect();
+            let upkeep = Upkeep { client: &holdfast.client, target: &release.target, operator_label: None };
+            if let Some(owner) = upkeep.new_owner(objects).await? {
+                announce(
+                    holdfast,
+                    key,
+                    format!("the release is left, as uninstalling it would delete objects of {owner}"),
+                );
+                return Ok(());
+            }
+        }
+        Ok(holdfast.helm().await?.uninstall(&release.target, with_hooks).await?)
     };
     if let Err(error) = remove(true).await {
         let cause = Credentials::among(&chart_values(&instance.spec).values).scrub_message(&error.to_string());
@@ -36,14 +49,18 @@ pub async fn uninstall(holdfast: &Holdfast, key: &str, instance: &TrilioVaultMan
         }
         if remove(false).await.is_err() {
             let (name, namespace) = (&release.target.name, &release.target.namespace);
-            let subject = format!("Uninstalling {key}");
             let detail = format!("{cause}. The release is left; remove it with: helm uninstall {name} -n {namespace}");
-            holdfast.notices.raise(NoticeKind::Unavailable, &subject, detail);
-            holdfast.spawn(holdfast.with(|holdfast| async move {
-                tokio::time::sleep(NOTICE_SHOWN).await;
-                holdfast.notices.clear(&subject);
-            }));
+            announce(holdfast, key, detail);
         }
     }
     holdfast.set_trilio_claim(key, false).await.map(|()| None)
+}
+
+fn announce(holdfast: &Holdfast, key: &str, detail: String) {
+    let subject = format!("Uninstalling {key}");
+    holdfast.notices.raise(NoticeKind::Unavailable, &subject, detail);
+    holdfast.spawn(holdfast.with(|holdfast| async move {
+        tokio::time::sleep(NOTICE_SHOWN).await;
+        holdfast.notices.clear(&subject);
+    }));
 }

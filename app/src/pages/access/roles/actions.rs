@@ -45,7 +45,12 @@ struct GrantRow {
 impl GrantRow {
     fn grant(&self) -> Option<Grant> {
         let (namespaces, rules) = (typed_list(&self.namespaces), self.rules.clone());
-        (self.level.is_some() || !rules.is_empty()).then_some(Grant { scope: self.area, level: self.level, namespaces, rules })
+        (self.level.is_some() || !rules.is_empty()).then_some(Grant {
+            scope: self.area,
+            level: self.level,
+            namespaces,
+            rules,
+        })
     }
 }
 
