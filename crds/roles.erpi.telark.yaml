@@ -72,12 +72,14 @@ spec:
                   description: One level of access to one area.
                   properties:
                     level:
-                      description: Each level includes the ones before it.
+                      description: "Left out: the grant allows nothing, and is there for its rules."
                       enum:
                       - ReadOnly
                       - Contributor
                       - Owner
                       - Admin
+                      - null
+                      nullable: true
                       type: string
                     namespaces:
                       description: Limits the grant to these namespaces. For applications, plans and violations.
@@ -138,7 +140,6 @@ spec:
                       - audit
                       type: string
                   required:
-                  - level
                   - scope
                   type: object
                   x-kubernetes-validations:
