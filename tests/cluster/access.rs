@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures::StreamExt;
+use holdfast_sandbox::ControlPlane;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -258,4 +259,36 @@ async fn the_door_limits_strangers_and_the_audit_log_outlives_a_crash() {
     assert_eq!(world.audit_log("q=CATEGORY+cmd&kind=change").await.len(), 1);
     let csv = world.get("/audit/export").await.text().await.unwrap();
     assert_eq!(csv.lines().count(), log.len() + 1);
+}
+
+#[tokio::test]
+async fn while_the_api_server_is_down_people_stay_signed_in_reads_are_dated_and_writes_get_503() {
+    const COOKIE: &str = "holdfast=AAAAAAAAAAAAAAAAAAAAAA";
+    const SESSION_OF_COOKIE: &str = "374708ff-f771-8dd5-979e-c875d56cd228";
+    let mut control_plane = ControlPlane::start().await.unwrap();
+    let mut world = World::stopped_on(control_plane.cluster().clone(), "outage").await;
+    world.apply(SHOP).await;
+    world.start().await;
+    world.add_user("cy", &["admin"]).await;
+    // Long ago, so that each request tries to write `lastSeenAt`.
+    let (then, later) = (in_seconds(-3600), in_seconds(3600));
+    let session = json!({ "userID": "cy", "createdAt": then, "lastSeenAt": then, "expiresAt": later });
+    world.add_own("usersessions", "UserSession", SESSION_OF_COOKIE, session).await;
+    world.page_when("/access/users/cy", |page| page.contains(SESSION_OF_COOKIE)).await;
+    let lease = format!("/apis/coordination.k8s.io/v1/namespaces/{}/leases/holdfast", world.home);
+    let first_beat = world.object_when(&lease, Value::is_object).await;
+    world.object_when(&lease, |lease| *lease != first_beat).await;
+
+    control_plane.kill_api_server().await.unwrap();
+    world.page_when("/", |page| page.contains("The cluster cannot be reached")).await;
+    let in_browser = |method: &str, path: &str| {
+        let request = world.anonymous().request(method.parse().unwrap(), world.url(path));
+        request.header("cookie", COOKIE).header("origin", world.holdfast.url())
+    };
+    let write = in_browser("POST", "/actions/settings/sessions").form(&[("hours", "8")]).send().await.unwrap();
+    assert_eq!(write.status(), 503);
+    let read = in_browser("GET", "/applications").send().await.unwrap();
+    assert!(read.status() == 200 && !read.headers().contains_key("set-cookie"), "{read:?}");
+    let page = read.text().await.unwrap();
+    assert!(page.contains(&world.id("web")) && page.contains("It last answered"), "{page}");
 }

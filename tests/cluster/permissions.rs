@@ -75,7 +75,7 @@ async fn every_route_admits_exactly_those_whom_it_declares() {
             let level = |need: &Need| if let Need::Right(action) = need { Some(action.level()) } else { None };
             let need = need("x-permission").into_iter().chain(need("x-or-permission")).min_by_key(level).expect(path);
             let is_for_readers = matches!(need, Need::Right(action) if action.level() == Level::ReadOnly);
-            assert!(method == "get" || !is_for_readers || READS_BY_POST.contains(&path.as_str()), "{method} {path}");
+            assert!(method == "get" || !is_for_readers, "{method} {path}");
             // The unknown filter stops the operation just after its permission is checked.
             let path = format!("/api/v1{}?unknown=1", filled(path.trim_start_matches("/api/v1")));
             attempts.push((method.to_uppercase(), path, need));
@@ -98,7 +98,12 @@ async fn every_route_admits_exactly_those_whom_it_declares() {
                 request = request.header("content-type", "application/x-www-form-urlencoded");
                 request = request.body(declared.form.split_whitespace().collect::<Vec<_>>().join("&"));
             }
-            let reply = request.send().await.unwrap();
+            // A part of Holdfast that is still reading the cluster answers 503.
+            let reply = eventually(path, async || {
+                let reply = request.try_clone().unwrap().send().await.unwrap();
+                if reply.status() == 503 { Err(reply.text().await.unwrap()) } else { Ok(reply) }
+            })
+            .await;
             let is_sent_to_sign_in =
                 reply.headers().get("location").is_some_and(|to| to.as_bytes().starts_with(b"/login"));
             let status = if is_sent_to_sign_in { 401 } else { reply.status().as_u16() };
@@ -116,8 +121,6 @@ async fn every_route_admits_exactly_those_whom_it_declares() {
     }
     assert!(attempts.len() > 100 && faults.is_empty(), "{faults:#?}");
 }
-
-const READS_BY_POST: [&str; 0] = [];
 
 /// A sign-in with nothing to show for itself fails, but not for want of a session.
 async fn is_sign_in_failure(reply: reqwest::Response) -> bool {

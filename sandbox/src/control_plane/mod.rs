@@ -7,6 +7,10 @@ use anyhow::{Error, Result, ensure};
 use futures::future::select_all;
 use k8s_openapi::api::core::v1::{Node, ServiceAccount};
 use kube::{Api, Client, api::ListParams};
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
 
 use self::components::Ports;
 use crate::{
@@ -54,6 +58,13 @@ impl ControlPlane {
 
     pub fn cluster(&self) -> &Cluster {
         &self.cluster
+    }
+
+    /// It does not come back.
+    pub async fn kill_api_server(&mut self) -> Result<()> {
+        kill(Pid::from_raw(self.api_server.pid().try_into()?), Signal::SIGKILL)?;
+        self.api_server.exited().await;
+        Ok(())
     }
 
     pub(crate) fn api_server_pid(&self) -> u32 {
