@@ -59,6 +59,11 @@ enum Fate {
 }
 
 impl Suspect {
+    fn asks_the_same_as(&self, other: &Self) -> bool {
+        (&self.write, &self.content, &self.plan.uid, self.template)
+            == (&other.write, &other.content, &other.plan.uid, other.template)
+    }
+
     fn outcome(&self, fate: Fate) -> Option<Outcome> {
         match (fate, self.plan.summary.mode, self.plan.output) {
             (Fate::Harmless, ..) => None,
@@ -126,6 +131,11 @@ pub fn note(holdfast: &Holdfast, request: &Request, plan_id: &str, template: Tem
         attempts.dry_runs.retain(|_, seen| *seen + DRY_RUN_MEMORY > at);
         attempts.dry_runs.insert(suspect.attempt(Outcome::Audited).subject(), at);
     } else {
+        // The API server first tries an update on its cached object, and if that was stale, again on the stored one.
+        let earlier = attempts.suspects.iter().rposition(|earlier| earlier.asks_the_same_as(&suspect));
+        if let Some(stale) = earlier.filter(|position| attempts.suspects[*position].replaces != suspect.replaces) {
+            attempts.suspects.remove(stale);
+        }
         attempts.suspects.push_back(suspect);
         attempts.arrived.notify_one();
     }
