@@ -36,6 +36,9 @@ async fn an_unchanged_cluster_causes_no_write_even_across_a_restart() {
     world.apply_plan(&plan).await;
     world.plan_when("steady", is_ready).await;
     let web = world.own(&format!("applicationsasresources/{}", world.id("web")));
+    // On a busy cluster the first cycle can take longer to reach the resource than the quiet spell below lasts.
+    let recorded = world.cycles_when("web", |cycles| !cycles.is_empty()).await.len();
+    world.object_when(&web, |web| items(&web["spec"]["changeLog"]).len() >= recorded).await;
     let paths =
         [web, world.own("protectionplans/steady"), world.own("globalconfigs/global-config"), world.own("roles/admin")];
     let policy =

@@ -86,7 +86,7 @@ async fn a_webhook_is_retried_in_order_through_every_failure_and_a_restart() {
     world.start().await;
     let mended = Receiver::giving([Answer::with(204, "", "")]).await;
     let url = format!("{}/mended", mended.url);
-    let edit = json!({ "name": "Mended", "format": "signed", "url": url });
+    let edit = json!({ "name": "Mended", "format": "signed", "url": url, "kinds": [ROLES] });
     assert_eq!(world.ask("", "PUT", &format!("/webhooks/{away_id}"), edit).await.0, 200);
     let posts = mended.until(2).await;
     posts.iter().for_each(assert_signed);
