@@ -2,11 +2,15 @@ import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import type { Page } from "@playwright/test";
 import { examine } from "./support/accessibility.ts";
+import { setTrilioRights } from "./support/account.ts";
 import { confirm, expect, header, kubectl, region, test, untilLive, visit } from "./support/dashboard.ts";
 
 const CHART = fileURLToPath(new URL("../sandbox/trilio-chart", import.meta.url));
 const HELM = { timeout: 60_000 };
 const TRILIO = ["-n", "trilio-system"];
+
+test.beforeAll(() => setTrilioRights(true));
+test.afterAll(() => setTrilioRights(false));
 
 async function press(page: Page, button: string, step: string) {
   await page.getByRole("button", { name: button }).click();

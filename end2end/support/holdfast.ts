@@ -5,7 +5,8 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { environment, requiredVariable } from "./sandbox.ts";
+import { asChartAccount } from "./account.ts";
+import { requiredVariable } from "./sandbox.ts";
 
 const START_LIMIT_MS = 60_000;
 
@@ -22,15 +23,15 @@ export class Holdfast {
   static async start(): Promise<Holdfast> {
     // Inside the sandbox's folder, it is removed however the run ends.
     const data = await mkdtemp(join(requiredVariable("HOLDFAST_SANDBOX"), "holdfast-data-"));
-    const holdfast = new Holdfast(await freePort(), data);
+    const holdfast = new Holdfast(await freePort(), data, await asChartAccount());
     await holdfast.#untilReady();
     return holdfast;
   }
 
-  private constructor(port: number, data: string) {
+  private constructor(port: number, data: string, env: NodeJS.ProcessEnv) {
     this.url = `http://localhost:${port}`;
     const args = ["serve", "--listen", `127.0.0.1:${port}`, "--namespace", this.namespace, "--data", data];
-    this.#child = spawn(requiredVariable("HOLDFAST_BIN"), args, { env: environment("admin") });
+    this.#child = spawn(requiredVariable("HOLDFAST_BIN"), args, { env });
     this.#closed = new Promise((resolve) => this.#child.once("close", resolve));
     this.#child.on("error", (error) => (this.log += error.message));
     for (const output of [this.#child.stdout, this.#child.stderr]) {
@@ -55,7 +56,7 @@ export class Holdfast {
 
   async #admin(action: string, email: string): Promise<string> {
     const args = ["admin", action, "--email", email, "--namespace", this.namespace];
-    const { stdout } = await promisify(execFile)(requiredVariable("HOLDFAST_BIN"), args, { env: environment("admin") });
+    const { stdout } = await promisify(execFile)(requiredVariable("HOLDFAST_BIN"), args, { env: await asChartAccount() });
     return stdout.trim();
   }
 

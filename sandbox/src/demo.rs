@@ -4,7 +4,7 @@ use std::{future::pending, path::Path};
 
 use anyhow::Result;
 
-use crate::{ControlPlane, Holdfast, progress::step, shop};
+use crate::{ControlPlane, Holdfast, Rights, progress::step, shop};
 
 /// Returns only if something fails.
 pub async fn run(binary: &Path) -> Result<()> {
@@ -12,7 +12,8 @@ pub async fn run(binary: &Path) -> Result<()> {
     let cluster = control_plane.cluster();
     step("Loading the shop into shop-production and shop-staging", shop::load(cluster)).await?;
 
-    let mut holdfast = Holdfast::new(binary, &cluster.kubeconfig("admin"), "holdfast")?;
+    let account = cluster.chart_account("holdfast", Rights::Trilio).await?;
+    let mut holdfast = Holdfast::new(binary, &account, "holdfast")?;
     holdfast.prefer_port(3000);
     holdfast.set_variable("HOLDFAST_TRILIO_CHART", crate::TRILIO_CHART);
     step("Starting Holdfast", holdfast.start()).await?;

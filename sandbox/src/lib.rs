@@ -4,6 +4,7 @@
 //! contains `missing`, `crash`, `oom` or `unready`, or when its environment needs a ConfigMap or Secret that is absent.
 #![expect(clippy::disallowed_methods, reason = "the sandbox stands in for real parts, which read the clock")]
 
+mod account;
 pub mod bench;
 mod cluster;
 mod control_plane;
@@ -20,11 +21,14 @@ pub mod shop;
 mod tether;
 mod wait;
 
+pub use account::Rights;
 pub use cluster::{Cluster, Kubectl};
 pub use control_plane::ControlPlane;
 pub use holdfast::Holdfast;
 pub use kyverno::Kyverno;
 pub use port::loopback_client;
 
+/// The folder of Holdfast's chart.
+pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../chart");
 /// The folder of a stand-in for Trilio's chart.
 pub const TRILIO_CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/trilio-chart");

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
+use url::Url;
 
 use super::{
     Address, ApiKind, DeployedKind,
@@ -25,6 +26,23 @@ pub struct WitnessEndpoint {
     /// It ends in a secret, so that nobody else can forge records.
     pub url: String,
     pub ca_bundle: String,
+}
+
+impl WitnessEndpoint {
+    /// The API server does not use the cluster's DNS, so `name.namespace.svc` is given to it as a Service.
+    fn client_config(&self, hook: &Hook) -> Value {
+        let (url, ca_bundle) = (format!("{}/{}", self.url, hook.path()), BASE64_STANDARD.encode(&self.ca_bundle));
+        match service_at(&url) {
+            Some(service) => json!({ "service": service, "caBundle": ca_bundle }),
+            None => json!({ "url": url, "caBundle": ca_bundle }),
+        }
+    }
+}
+
+fn service_at(url: &str) -> Option<Value> {
+    let url = Url::parse(url).ok()?;
+    let (name, namespace) = url.domain()?.strip_suffix(".svc")?.split_once('.')?;
+    Some(json!({ "name": name, "namespace": namespace, "port": url.port_or_known_default(), "path": url.path() }))
 }
 
 /// Which entry a call came through. It is the end of the call's path.
@@ -73,7 +91,7 @@ fn entry(
     json!({
         "name": format!("{name}.witness.{GROUP}"),
         "admissionReviewVersions": ["v1"],
-        "clientConfig": { "url": format!("{}/{}", endpoint.url, hook.path()), "caBundle": BASE64_STANDARD.encode(&endpoint.ca_bundle) },
+        "clientConfig": endpoint.client_config(hook),
         "failurePolicy": "Ignore",
         "sideEffects": "NoneOnDryRun",
         "timeoutSeconds": 1,

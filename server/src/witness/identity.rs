@@ -14,7 +14,7 @@ use time::OffsetDateTime;
 use tokio_rustls::TlsAcceptor;
 use url::Url;
 
-use crate::{Error, Result, auth::random_token, cluster::Secrets, now};
+use crate::{Error, Result, cluster::Secrets, now};
 
 const SECRET: &str = "holdfast-witness";
 const LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
@@ -42,6 +42,11 @@ fn failed(error: impl std::error::Error + Send + Sync + 'static) -> Error {
     Error::Certificate(error.into())
 }
 
+/// Lowercase, as the path of a webhook's Service has to be.
+fn path_secret() -> String {
+    hex::encode(rand::random::<[u8; 24]>())
+}
+
 impl Identity {
     /// The stored identity, renewed first if it is old, damaged or for another host.
     pub async fn current(secrets: &Secrets, host: &str) -> Result<Self> {
@@ -53,7 +58,7 @@ impl Identity {
             Some(stored) if stored.host == host && now() < stored.issued_at + RENEW_AFTER => return Ok(stored),
             // Open connections outlast the moment until the API server has the new certificate.
             Some(stored) => Self::issue(host, &KeyPair::from_pem(&stored.key).map_err(failed)?, stored.path_secret)?,
-            None => Self::issue(host, &KeyPair::generate().map_err(failed)?, random_token())?,
+            None => Self::issue(host, &KeyPair::generate().map_err(failed)?, path_secret())?,
         };
         secrets.write(SECRET, &fresh).await?;
         Ok(fresh)

@@ -1,4 +1,4 @@
-//! Each test gets a Holdfast and a namespace of its own.
+//! Each test gets a namespace of its own, and a Holdfast that runs as the chart's service account.
 
 mod access;
 mod charts;
@@ -16,7 +16,7 @@ use std::{
 pub use charts::*;
 pub use clients::*;
 pub use history::*;
-use holdfast_sandbox::{Cluster, Holdfast, Kubectl};
+use holdfast_sandbox::{Cluster, Holdfast, Kubectl, Rights};
 use kube::Client;
 pub use plans::*;
 use serde_json::{Value, json};
@@ -96,7 +96,8 @@ impl World {
     pub async fn stopped_on(cluster: Cluster, stem: &str) -> Self {
         let (client, namespace) = (cluster.client().await.unwrap(), unique(stem));
         let home = format!("hf-{namespace}");
-        let holdfast = Holdfast::new(binary(), &cluster.kubeconfig("admin"), &home).unwrap();
+        let account = cluster.chart_account(&home, Rights::Default).await.unwrap();
+        let holdfast = Holdfast::new(binary(), &account, &home).unwrap();
         let token = holdfast.admin(&["token", "--email", ALICE]).await.unwrap();
         let http = holdfast_sandbox::loopback_client().unwrap();
         let world = Self { cluster, client, holdfast, namespace, home, token, http };

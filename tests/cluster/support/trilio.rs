@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use holdfast_sandbox::{ControlPlane, TRILIO_CHART};
+use holdfast_sandbox::{ControlPlane, Rights, TRILIO_CHART};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
@@ -57,6 +57,7 @@ impl Island {
     pub async fn new(stem: &str) -> Self {
         let control_plane = ControlPlane::start().await.unwrap();
         let mut world = World::stopped_on(control_plane.cluster().clone(), stem).await;
+        world.cluster.chart_account(&world.home, Rights::Trilio).await.unwrap();
         world.holdfast.set_variable("HOLDFAST_TRILIO_CHART", TRILIO_CHART);
         world.start().await;
         Self { world, _control_plane: control_plane }
