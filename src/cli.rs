@@ -8,7 +8,7 @@ use clap_complete::Shell;
 use strum::VariantArray;
 use url::Url;
 
-use crate::client;
+use crate::{client, logging::LogFormat, upkeep};
 
 const DEFAULT_HOME: &str = "holdfast";
 
@@ -24,7 +24,7 @@ const DEFAULT_HOME: &str = "holdfast";
   holdfast freeze --namespace shop --for 2h"
 )]
 pub struct Cli {
-    /// The namespace to act on. For serve and admin it is Holdfast's own: by default HOLDFAST_NAMESPACE, or holdfast
+    /// The namespace to act on. For the commands that use the kubeconfig it is Holdfast's own: by default HOLDFAST_NAMESPACE, or holdfast
     #[arg(short, long, global = true)]
     pub namespace: Option<String>,
     #[command(subcommand)]
@@ -46,6 +46,8 @@ pub enum Command {
   holdfast admin token --email you@example.com --days 7"
     )]
     Admin(AdminCommand),
+    #[command(flatten)]
+    Upkeep(upkeep::Command),
     #[command(flatten)]
     Client(Box<client::Command>),
     /// Print a shell's completion script
@@ -91,6 +93,9 @@ pub struct ServeArguments {
     /// Trilio's chart, unless an Admin sets another: a folder, an archive, a repository's URL or an oci:// reference
     #[arg(long, env = "HOLDFAST_TRILIO_CHART")]
     pub trilio_chart: Option<String>,
+    /// How the log on standard error is written
+    #[arg(long, env = "HOLDFAST_LOG_FORMAT", default_value = "text", ignore_case = true)]
+    pub log_format: LogFormat,
 }
 
 #[derive(Subcommand)]

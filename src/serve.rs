@@ -15,7 +15,7 @@ use crate::cli::ServeArguments;
 const DRAIN: Duration = Duration::from_secs(5);
 
 pub async fn run(namespace: String, arguments: ServeArguments) -> anyhow::Result<()> {
-    let ServeArguments { listen, public_url, data, witness_listen, witness_url, trilio_chart } = arguments;
+    let ServeArguments { listen, public_url, data, witness_listen, witness_url, trilio_chart, .. } = arguments;
     let listener = TcpListener::bind(listen).await.map_err(|cause| StartError::Listen {
         flag: "--listen",
         address: listen,

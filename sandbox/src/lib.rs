@@ -26,7 +26,7 @@ pub use cluster::{Cluster, Kubectl};
 pub use control_plane::ControlPlane;
 pub use holdfast::Holdfast;
 pub use kyverno::Kyverno;
-pub use port::loopback_client;
+pub use port::{free as free_port, loopback_client};
 
 /// The folder of Holdfast's chart.
 pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../chart");

@@ -22,7 +22,7 @@ use tokio::time::Instant;
 
 use crate::{Holdfast, StartError, Topic, cluster::answer, now};
 
-const LEASE: &str = "holdfast";
+pub const LEASE: &str = "holdfast";
 const INTERVAL: Duration = Duration::from_secs(5);
 /// A holder that has been silent for this long is dead.
 const SILENCE: Duration = Duration::from_secs(12);

@@ -4,9 +4,11 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use futures::{Stream, StreamExt, stream};
 use holdfast_model::access::{Action, Caller};
+use tokio::sync::Semaphore;
 
 use crate::{
-    Credential, Holdfast,
+    Credential, Holdfast, Result,
+    http::Misuse,
     inbox::{Fanout, Inbox},
 };
 
@@ -62,6 +64,14 @@ pub enum Subject {
     NotificationsAfter(u64),
 }
 
+/// Each holds a connection and looks at its credential twice a second.
+pub const MAX_STREAMS: usize = 1000;
+static STREAMS: Semaphore = Semaphore::const_new(MAX_STREAMS);
+
+pub fn open_streams() -> usize {
+    MAX_STREAMS - STREAMS.available_permits()
+}
+
 #[derive(Default)]
 pub struct Topics(Fanout<(Topic, Subject)>);
 
@@ -82,10 +92,11 @@ impl Topics {
 impl Holdfast {
     /// Ends with the credential. A reader that falls behind gets each topic once, and one whose rights change gets
     /// `System`.
-    pub fn changes(&self, credential: Credential) -> impl Stream<Item = Topic> + Send + use<> {
+    pub fn changes(&self, credential: Credential) -> Result<impl Stream<Item = Topic> + Send + use<>> {
+        let place = STREAMS.try_acquire().map_err(|_| Misuse::TooManyStreams)?;
         let rights = self.identify(&credential).map(|caller| caller.rights);
-        let reader = (self.clone(), self.topics.0.subscribe(), credential, rights);
-        let batches = stream::unfold(reader, |(holdfast, inbox, credential, before)| async move {
+        let reader = (self.clone(), self.topics.0.subscribe(), credential, rights, place);
+        let batches = stream::unfold(reader, |(holdfast, inbox, credential, before, place)| async move {
             let news = tokio::time::timeout(RECHECK, inbox.take()).await.unwrap_or_default();
             let caller = holdfast.identify(&credential)?;
             let mut topics = BTreeSet::from_iter((before.as_ref() != Some(&caller.rights)).then_some(Topic::System));
@@ -94,9 +105,9 @@ impl Holdfast {
                     topics.insert(topic);
                 }
             }
-            Some((stream::iter(topics), (holdfast, inbox, credential, Some(caller.rights))))
+            Some((stream::iter(topics), (holdfast, inbox, credential, Some(caller.rights), place)))
         });
-        batches.flatten().take_until(self.until_closing())
+        Ok(batches.flatten().take_until(self.until_closing()))
     }
 
     fn concerns(&self, caller: &Caller, topic: Topic, subject: &Subject) -> bool {

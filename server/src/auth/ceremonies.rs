@@ -17,7 +17,7 @@ use crate::{Error, Holdfast, Result, now};
 
 /// Long enough for a provider's password and second factor.
 const LIFETIME: SignedDuration = SignedDuration::from_mins(10);
-const KEY_SECRET: &str = "holdfast-sign-in-key";
+pub const SIGN_IN_SECRET: &str = "holdfast-sign-in-key";
 const SPENT_FOLDER: &str = "spent-ceremonies";
 const NONCE_BYTES: usize = 24;
 
@@ -39,7 +39,8 @@ pub struct Pending<State> {
 impl Holdfast {
     async fn ceremony_cipher(&self) -> Result<&XChaCha20Poly1305> {
         let load = async || {
-            let StoredKey { key } = self.secrets.read_or_create(KEY_SECRET, &StoredKey { key: random_token() }).await?;
+            let StoredKey { key } =
+                self.secrets.read_or_create(SIGN_IN_SECRET, &StoredKey { key: random_token() }).await?;
             Ok(XChaCha20Poly1305::new(&Sha256::digest(key)))
         };
         self.ceremony_key.0.get_or_try_init(load).await

@@ -23,7 +23,7 @@ use tower_sessions::Session;
 
 pub use self::{
     admin::Admin,
-    ceremonies::CeremonyKey,
+    ceremonies::{CeremonyKey, SIGN_IN_SECRET},
     door::{RefusalReason, door},
     limits::Limits,
     oidc::{Errand, OIDC_CALLBACK_PATH, OIDC_SECRET, OidcAnswer, OidcSecret},

@@ -4,6 +4,7 @@ mod client;
 mod helm_record;
 mod install;
 mod raw;
+mod rights;
 mod secrets;
 mod watch;
 
@@ -13,6 +14,7 @@ pub use helm_record::HelmRecord;
 pub use install::install;
 use kube::{Client, Config};
 pub use raw::{Name, Raw};
+pub use rights::{Right, lacking_rights};
 pub use secrets::Secrets;
 pub use watch::{Sink, Source, WatchState, Watcher};
 

@@ -4,6 +4,7 @@ mod cache;
 mod foreign;
 mod merge_patch;
 mod store;
+pub mod transfer;
 
 use std::{fmt::Debug, sync::Arc};
 

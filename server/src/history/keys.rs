@@ -18,7 +18,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{Error, Result, cluster::Secrets};
 
-const KEY_SECRET: &str = "holdfast-history-key";
+pub const KEY_SECRET: &str = "holdfast-history-key";
 /// The entry that seals. Every entry of the Secret can open.
 const CURRENT: &str = "key";
 const NONCE_BYTES: usize = 24;

@@ -30,7 +30,12 @@ use jiff::{SignedDuration, Timestamp};
 use parking_lot::RwLock;
 use tokio::sync::{Mutex, MutexGuard, SetOnce};
 
-pub use self::{archive::Archive, keys::Keyring, session::Session, tracked::Summary};
+pub use self::{
+    archive::Archive,
+    keys::{KEY_SECRET, Keyring},
+    session::Session,
+    tracked::Summary,
+};
 use self::{
     capture::Namespaces,
     recorder::Urgency,

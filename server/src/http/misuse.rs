@@ -1,6 +1,7 @@
 use http::{Method, StatusCode};
 
 use super::MAX_BODY_BYTES;
+use crate::live::MAX_STREAMS;
 
 /// What is wrong with a request as HTTP, whatever the operation.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +14,8 @@ pub enum Misuse {
     TooLarge,
     #[error("it has changed since you read the ETag in If-Match; read it again")]
     Stale,
+    #[error("{MAX_STREAMS} live streams are open, which is the limit; try again later")]
+    TooManyStreams,
 }
 
 impl Misuse {
@@ -22,6 +25,7 @@ impl Misuse {
             Self::NotJson => StatusCode::UNSUPPORTED_MEDIA_TYPE,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Stale => StatusCode::PRECONDITION_FAILED,
+            Self::TooManyStreams => StatusCode::TOO_MANY_REQUESTS,
         }
     }
 }

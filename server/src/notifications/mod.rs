@@ -16,6 +16,7 @@ use std::{
 
 use holdfast_model::notifications::{Feed, ReadMarks};
 use parking_lot::{Mutex, RwLock};
+pub use post::secret_name;
 use tokio::sync::Notify;
 
 use crate::{Holdfast, Result, blobs::Blobs, now, shelf::Shelf};

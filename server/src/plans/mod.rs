@@ -21,11 +21,12 @@ use std::{
 };
 
 pub use armed::{Armed, ArmedPlans};
+pub use deployer::Deployer;
 use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, SetOnce};
 
-use self::{deployer::Deployer, reconciler::Reconciler, resolver::Resolver};
+use self::{reconciler::Reconciler, resolver::Resolver};
 use crate::{Holdfast, Topic, clock::sleep_until, live::Subject};
 
 /// The least time between two passes that watches bring about, as a rollout wakes a plan many times a second.

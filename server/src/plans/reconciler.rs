@@ -187,6 +187,21 @@ impl Reconciler {
         }
     }
 
+    fn announce(&self, before: &ProtectionPlan, plan: &ProtectionPlan) {
+        let (spec, phase) = (&plan.spec, plan.phase());
+        // A user who cancels writes the phase, so the last pass's is taken from its condition.
+        let reason = format!("{phase:?}");
+        if before.status.iter().flat_map(|status| &status.conditions).all(|ready| ready.reason != reason) {
+            let note = spec.reason.clone().unwrap_or_else(|| format!("The plan is {phase}"));
+            self.holdfast.announce(plan, phase == Phase::Failed, reason, &note);
+        }
+        if let Some(health) = spec.health.filter(|now| before.spec.health != Some(*now) && *now != PlanHealth::Unknown)
+        {
+            let note = format!("The plan is {health}. {}", spec.health_detail.join(" "));
+            self.holdfast.announce(plan, health != PlanHealth::Healthy, format!("{health:?}"), note.trim_end());
+        }
+    }
+
     async fn write_back(&self, seen: &ProtectionPlan, standing: Standing, outcome: Outcome) -> Result<()> {
         let (store, intent) = (&self.holdfast.exporter.plans, Intent::of(seen));
         let audit = self.holdfast.ledger.journal(&self.id, |journal| journal.audit.clone());
@@ -213,7 +228,7 @@ impl Reconciler {
             Ok(())
         });
         let written = async {
-            spec.await?;
+            self.announce(seen, &*spec.await?);
             let status = store.update_status(&self.id, |plan| {
                 if plan.uid() != seen.uid() {
                     return Ok(());

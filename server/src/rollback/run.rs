@@ -175,7 +175,14 @@ impl<'a> Run<'a> {
                 _ => {}
             }
         })
-        .await
+        .await?;
+        if let Some(resource) = self.holdfast.exporter.applications.get(self.id) {
+            let RollbackEntry { status, target_generation, error, .. } = &self.entry;
+            let note = format!("To generation {target_generation}. {}", error.as_deref().unwrap_or_default());
+            let is_trouble = *status != RollbackStatus::Success;
+            self.holdfast.announce(&*resource, is_trouble, format!("Rollback{status:?}"), note.trim_end());
+        }
+        Ok(())
     }
 
     /// Changes the entry, and learns what others have done to it. One that was removed counts as aborted.

@@ -1,24 +1,23 @@
 //! Reads what the preflight judges. Nothing here changes the cluster.
 
-use futures::future::try_join_all;
 use holdfast_model::{
     access::{Action, Caller},
     discovery::api_resource,
     trilio::{ClusterSurvey, DriverClass, Finding, PreflightCheck},
 };
-use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
 use kube::{
     Api, Client, ResourceExt,
-    api::{DynamicObject, ListParams, PostParams},
+    api::{DynamicObject, ListParams},
     core::ApiResource,
 };
 
-use crate::{Holdfast, Result, cluster::answer};
+use crate::{
+    Holdfast, Result,
+    cluster::{Right, answer, lacking_rights},
+};
 
 const SNAPSHOTS: &str = "snapshot.storage.k8s.io";
 const RBAC: &str = "rbac.authorization.k8s.io";
-/// A verb, a group and a resource.
-type Right = (&'static str, &'static str, &'static str);
 const TO_WRITE_THE_RESOURCE: [Right; 2] =
     [("create", "", "namespaces"), ("create", "triliovault.trilio.io", "triliovaultmanagers")];
 /// What a backup product's chart can be expected to hold.
@@ -112,25 +111,9 @@ async fn classes(client: &Client, resource: ApiResource, driver: &str) -> Result
     Ok(listed.iter().filter_map(class).collect())
 }
 
-/// The API server answers such a review without storing it.
-async fn rights(client: &Client, needed: impl Iterator<Item = &Right>) -> Finding {
-    let api = Api::<SelfSubjectAccessReview>::all(client.clone());
-    let lacking = async |(verb, group, resource): Right| -> Result<Option<String>> {
-        let (verb_name, group, resource_name) =
-            (Some(verb.to_owned()), Some(group.to_owned()), Some(resource.to_owned()));
-        let resource_attributes =
-            Some(ResourceAttributes { verb: verb_name, group, resource: resource_name, ..Default::default() });
-        let review = SelfSubjectAccessReview {
-            spec: SelfSubjectAccessReviewSpec { resource_attributes, ..Default::default() },
-            ..Default::default()
-        };
-        let is_allowed =
-            answer(api.create(&PostParams::default(), &review)).await?.status.is_some_and(|status| status.allowed);
-        Ok((!is_allowed).then(|| format!("{verb} {resource}")))
-    };
-    let asked: Vec<_> = needed.map(|right| lacking(*right)).collect();
-    let lacking: Vec<String> =
-        try_join_all(asked).await.map_err(|error| error.to_string())?.into_iter().flatten().collect();
+async fn rights(client: &Client, needed: impl Iterator<Item = &Right<'static>>) -> Finding {
+    let needed: Vec<Right> = needed.copied().collect();
+    let lacking = lacking_rights(client, None, &needed).await.map_err(|error| error.to_string())?;
     if lacking.is_empty() {
         Ok("it may create what an install needs".to_owned())
     } else {

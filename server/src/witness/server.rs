@@ -97,7 +97,10 @@ async fn receive(
             members::announce(&holdfast, &request);
         }
     }
-    let response = json!({ "uid": request.uid, "allowed": true });
+    let mut response = json!({ "uid": request.uid, "allowed": true });
+    if request.dry_run && crate::upkeep::is_doctors_call(&request.resource.resource, &request.write().0.target.name) {
+        response["warnings"] = crate::upkeep::reply_to_doctor();
+    }
     Json(json!({ "apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response }))
         .into_response()
 }

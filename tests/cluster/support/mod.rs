@@ -105,6 +105,10 @@ impl World {
         world
     }
 
+    pub async fn renew_token(&mut self) {
+        self.token = self.holdfast.admin(&["token", "--email", ALICE]).await.unwrap();
+    }
+
     pub async fn start(&mut self) {
         self.holdfast.start().await.unwrap();
     }

@@ -44,8 +44,8 @@ async fn status(State(holdfast): State<Holdfast>, By(caller): By) -> Json<Status
     Json(Status { version: env!("CARGO_PKG_VERSION"), now: now(), system: holdfast.status(&caller) })
 }
 
-async fn events(State(holdfast): State<Holdfast>, credential: Credential) -> Events {
-    Events(holdfast.changes(credential).boxed())
+async fn events(State(holdfast): State<Holdfast>, credential: Credential) -> crate::Result<Events> {
+    Ok(Events(holdfast.changes(credential)?.boxed()))
 }
 
 struct Events(BoxStream<'static, Topic>);
