@@ -8,4 +8,5 @@ dependencies:
   - kubernetes-helm=4.2
   - binaryen=121
   - nodejs=24
+  - cargo-deny=0.19.0
   - shellcheck=0.11.0

@@ -17,7 +17,7 @@ dev_test() {
 in_sandbox() { "$debug/holdfast-sandbox" run -- "$@"; }
 
 test_rust() {
-    local skip=(--skip with_kyverno)
+    local skip=(--skip with_kyverno --skip at_length)
     say "Building the Rust tests"
     cargo test --workspace --no-run
     [[ -n ${HOLDFAST_TEST_DATA:-} ]] || skip+=(--skip with_test_data)
@@ -38,6 +38,14 @@ test_with_kyverno() {
     mapfile -t names < <(sed -n 's/^\(.*with_kyverno.*\): test$/\1/p' <<<"$listed")
     ((${#names[@]})) || return 0
     in_sandbox cargo test --workspace --tests --no-fail-fast -- --include-ignored --test-threads=1 --exact "${names[@]}"
+}
+
+# On the release build, whose memory is what users see.
+dev_soak() {
+    build_site
+    build_debug holdfast-sandbox
+    HOLDFAST_SOAK_MINUTES=${1:-30} in_sandbox cargo test --release --workspace --test cluster -- \
+        --ignored --nocapture --test-threads=1 at_length
 }
 
 test_browser() {

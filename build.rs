@@ -1,0 +1,16 @@
+//! Cargo alone cannot build the dashboard's WASM and stylesheet, and a binary without them must not be installed.
+
+use std::{env, path::Path};
+
+fn main() {
+    println!("cargo::rerun-if-env-changed=HOLDFAST_SITE");
+    let is_server = env::var_os("CARGO_FEATURE_SSR").is_some();
+    let is_for_keeps = env::var("PROFILE").is_ok_and(|profile| profile == "release")
+        || env!("CARGO_MANIFEST_DIR").contains("/git/checkouts/");
+    let has_site = env::var_os("HOLDFAST_SITE").is_some_and(|site| Path::new(&site).join("pkg").is_dir());
+    if is_server && is_for_keeps && !has_site {
+        println!(
+            "cargo::error=cargo alone cannot build Holdfast's dashboard: clone the repository and run `./dev install`"
+        );
+    }
+}
