@@ -81,6 +81,9 @@ async fn a_full_freeze_keeps_the_application_running() {
 #[tokio::test]
 async fn owners_near_and_remote_cannot_be_deleted() {
     let world = World::with_shop("owners").await;
+    // As the chart's `rbac.extraRules` would: an owner's own owners are found by reading it.
+    world.run("create role owners --verb=get --resource=leases").await;
+    world.run(&format!("create rolebinding owners --role=owners --serviceaccount={}:holdfast", world.home)).await;
     let own = async |path: String, owner: Value| {
         let reference = json!({ "apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": owner["metadata"]["name"], "uid": owner["metadata"]["uid"] });
         world.patch(&path, json!({ "metadata": { "ownerReferences": [reference] } })).await;
