@@ -6,6 +6,7 @@ dependencies:
   - kubernetes-client=1.34.3
   - etcd=3.4.16
   - kubernetes-helm=4.2
+  - seaweedfs=4.18
   - binaryen=121
   - nodejs=24
   - cargo-deny=0.19.0

@@ -5,8 +5,8 @@ dev_test() {
     local suite suites=(rust browser)
     case ${1:-} in
         "") ;;
-        rust | browser) suites=("$1") ;;
-        *) die "unknown suite: $1 (rust or browser)" ;;
+        rust | browser | faults) suites=("$1") ;;
+        *) die "unknown suite: $1 (rust, browser or faults)" ;;
     esac
     build_site
     for suite in "${suites[@]}"; do
@@ -17,7 +17,7 @@ dev_test() {
 in_sandbox() { "$debug/holdfast-sandbox" run -- "$@"; }
 
 test_rust() {
-    local skip=(--skip with_kyverno --skip at_length)
+    local skip=(--skip with_kyverno --skip at_length --skip slow_fault)
     say "Building the Rust tests"
     cargo test --workspace --no-run
     [[ -n ${HOLDFAST_TEST_DATA:-} ]] || skip+=(--skip with_test_data)
@@ -48,7 +48,17 @@ dev_soak() {
         --ignored --nocapture --test-threads=1 at_length
 }
 
+test_faults() {
+    cargo test --workspace --no-run
+    in_sandbox cargo test --workspace --test cluster -- --include-ignored --test-threads=2 faults:: replicas:: "$@"
+}
+
 test_browser() {
     build_debug holdfast holdfast-sandbox
-    HOLDFAST_BIN=$debug/holdfast in_sandbox playwright test --config end2end "$@"
+    local options=()
+    if [[ ${1:-} == --replicas ]]; then
+        options=(--bucket)
+        shift
+    fi
+    HOLDFAST_BIN=$debug/holdfast "$debug/holdfast-sandbox" run "${options[@]}" -- playwright test --config end2end "$@"
 }

@@ -21,6 +21,26 @@ test("a link works once", async ({ page, holdfast, browserConsole }) => {
   await expect(page.getByRole("alert")).toContainText("used or has expired");
 });
 
+test("a sign-in ends in another process than it began in, and works once", async ({ page, holdfast }) => {
+  await enroll(page, holdfast, "moves@example.com");
+  await page.goto("about:blank");
+  await page.context().clearCookies();
+  await page.goto("/login");
+  const finished = page.waitForResponse("**/finish-sign-in");
+  await page.route("**/finish-sign-in", async (route) => {
+    await holdfast.changeLeader();
+    await route.continue();
+  });
+  await page.getByRole("button", { name: "Sign in with a passkey" }).click();
+  const request = (await finished).request();
+  await expect(page.getByRole("heading", { name: "Overview" })).toBeVisible();
+
+  await page.goto("about:blank");
+  await holdfast.changeLeader();
+  const again = await page.request.fetch(request, { headers: { ...request.headers(), origin: holdfast.url } });
+  expect(again.status()).toBe(401);
+});
+
 test("signing in leads to no other site", async ({ page, holdfast }) => {
   await enroll(page, holdfast, "stays@example.com");
   for (const next of ["https://example.com", "//example.com", "/\\example.com"]) {

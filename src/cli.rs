@@ -81,9 +81,13 @@ pub struct ServeArguments {
     /// Where browsers reach Holdfast; passkeys are bound to its host [default: http://localhost:<port>]
     #[arg(long, env = "HOLDFAST_PUBLIC_URL")]
     pub public_url: Option<Url>,
-    /// The folder for the ledger and reports [default: ~/.local/share/holdfast/<UID of the namespace>]
+    /// The folder for the ledger and history, or s3://BUCKET/PREFIX, which several replicas can share
+    /// [default: ~/.local/share/holdfast/<UID of the namespace>]
     #[arg(long, env = "HOLDFAST_DATA")]
     pub data: Option<PathBuf>,
+    /// Where other replicas reach this one [default: http://<the address of --listen>]
+    #[arg(long, env = "HOLDFAST_PEER_URL")]
+    pub peer_url: Option<Url>,
     /// The address of the witness, the webhook that records who tried what
     #[arg(long, env = "HOLDFAST_WITNESS_LISTEN", default_value = "127.0.0.1:0")]
     pub witness_listen: SocketAddr,

@@ -1,4 +1,4 @@
-use std::{net::SocketAddr, time::Duration};
+use std::{net::SocketAddr, os::unix::process::CommandExt, process::Command, time::Duration};
 
 use axum::serve::ListenerExt;
 use holdfast_model::{FieldError, trilio::ChartSource};
@@ -15,7 +15,8 @@ use crate::cli::ServeArguments;
 const DRAIN: Duration = Duration::from_secs(5);
 
 pub async fn run(namespace: String, arguments: ServeArguments) -> anyhow::Result<()> {
-    let ServeArguments { listen, public_url, data, witness_listen, witness_url, trilio_chart, .. } = arguments;
+    let ServeArguments { listen, public_url, data, peer_url, witness_listen, witness_url, trilio_chart, .. } =
+        arguments;
     let listener = TcpListener::bind(listen).await.map_err(|cause| StartError::Listen {
         flag: "--listen",
         address: listen,
@@ -25,9 +26,14 @@ pub async fn run(namespace: String, arguments: ServeArguments) -> anyhow::Result
         Some(url) => url,
         None => format!("http://localhost:{}", listener.local_addr()?.port()).parse()?,
     };
+    let peer_url = match peer_url {
+        Some(url) if url.scheme() == "http" && url.path() == "/" => url,
+        Some(_) => return Err(FieldError::new("--peer-url", "must be http, with no path").into()),
+        None => format!("http://{}", listener.local_addr()?).parse()?,
+    };
     let trilio_chart = trilio_chart.filter(|chart| !chart.trim().is_empty()).map(located_chart).transpose()?;
-    let holdfast =
-        Holdfast::start(Options { namespace, public_url, data, witness_listen, witness_url, trilio_chart }).await?;
+    let options = Options { namespace, public_url, data, peer_url, witness_listen, witness_url, trilio_chart };
+    let holdfast = Holdfast::start(options).await?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     tracing::info!("Holdfast is at {}; `holdfast admin enroll --email <yours>` lets you in", holdfast.public_url());
 
@@ -42,12 +48,20 @@ pub async fn run(namespace: String, arguments: ServeArguments) -> anyhow::Result
     tokio::select! {
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
+        () = holdfast.until_deposed() => return start_again(&holdfast).await,
     }
     drop(stop);
     holdfast.close_streams();
     drop(tokio::time::timeout(DRAIN, server).await);
     holdfast.stop().await;
     Ok(())
+}
+
+/// Replaces the process, which is the one sure way to keep nothing of a leader's memory.
+async fn start_again(holdfast: &Holdfast) -> anyhow::Result<()> {
+    holdfast.close_streams();
+    holdfast.stop().await;
+    Err(Command::new(std::env::current_exe()?).args(std::env::args_os().skip(1)).exec().into())
 }
 
 /// A path on the command line may be relative.

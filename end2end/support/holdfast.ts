@@ -6,37 +6,39 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { asChartAccount } from "./account.ts";
+import { balance } from "./balancer.ts";
 import { requiredVariable } from "./sandbox.ts";
 
 const START_LIMIT_MS = 60_000;
 
-/** A child `holdfast serve` on the sandbox. */
+/** A child `holdfast serve` on the sandbox or, where that has a bucket, two replicas behind a round-robin proxy. */
 export class Holdfast {
   readonly url: string;
   /** Where it keeps its own resources. */
   readonly namespace = "holdfast";
   /** All that it has printed. */
   log = "";
-  readonly #child: ChildProcess;
-  readonly #closed: Promise<unknown>;
+  readonly #children: { child: ChildProcess; closed: Promise<unknown>; port: number; data: string }[] = [];
+  #closeProxy?: () => void;
 
   static async start(): Promise<Holdfast> {
-    // Inside the sandbox's folder, it is removed however the run ends.
-    const data = await mkdtemp(join(requiredVariable("HOLDFAST_SANDBOX"), "holdfast-data-"));
-    const holdfast = new Holdfast(await freePort(), data, await asChartAccount());
-    await holdfast.#untilReady();
+    const [port, bucket] = [await freePort(), process.env.HOLDFAST_BUCKET];
+    const holdfast = new Holdfast(port);
+    if (bucket) {
+      const data = `${bucket}/${port}`;
+      holdfast.#closeProxy = await balance(port, [
+        await holdfast.#serve(await freePort(), data),
+        await holdfast.#serve(await freePort(), data),
+      ]);
+    } else {
+      // Inside the sandbox's folder, it is removed however the run ends.
+      await holdfast.#serve(port, await mkdtemp(join(requiredVariable("HOLDFAST_SANDBOX"), "holdfast-data-")));
+    }
     return holdfast;
   }
 
-  private constructor(port: number, data: string, env: NodeJS.ProcessEnv) {
+  private constructor(port: number) {
     this.url = `http://localhost:${port}`;
-    const args = ["serve", "--listen", `127.0.0.1:${port}`, "--namespace", this.namespace, "--data", data];
-    this.#child = spawn(requiredVariable("HOLDFAST_BIN"), args, { env });
-    this.#closed = new Promise((resolve) => this.#child.once("close", resolve));
-    this.#child.on("error", (error) => (this.log += error.message));
-    for (const output of [this.#child.stdout, this.#child.stderr]) {
-      output?.setEncoding("utf8").on("data", (text: string) => (this.log += text));
-    }
   }
 
   /** A one-time link that makes `email` an administrator. */
@@ -50,8 +52,20 @@ export class Holdfast {
   }
 
   async stop(signal: NodeJS.Signals = "SIGTERM"): Promise<void> {
-    this.#child.kill(signal);
-    await this.#closed;
+    this.#closeProxy?.();
+    for (const { child, closed } of this.#children.toReversed()) {
+      child.kill(signal);
+      await closed;
+    }
+  }
+
+  /** Restarts the replica that was started first, so that another process leads. */
+  async changeLeader(): Promise<void> {
+    const leader = this.#children.shift();
+    if (!leader) return;
+    leader.child.kill();
+    await leader.closed;
+    await this.#serve(leader.port, leader.data);
   }
 
   async #admin(action: string, email: string): Promise<string> {
@@ -60,11 +74,20 @@ export class Holdfast {
     return stdout.trim();
   }
 
-  async #untilReady(): Promise<void> {
+  /** Returns the port once it is ready. */
+  async #serve(port: number, data: string): Promise<number> {
+    const address = `127.0.0.1:${port}`;
+    const args = ["serve", "--listen", address, "--public-url", this.url, "--namespace", this.namespace, "--data", data];
+    const child = spawn(requiredVariable("HOLDFAST_BIN"), args, { env: await asChartAccount() });
+    this.#children.push({ child, port, data, closed: new Promise((resolve) => child.once("close", resolve)) });
+    child.on("error", (error) => (this.log += error.message));
+    for (const output of [child.stdout, child.stderr]) {
+      output.setEncoding("utf8").on("data", (text: string) => (this.log += text));
+    }
     const deadline = Date.now() + START_LIMIT_MS;
-    while (this.#child.exitCode === null && this.#child.signalCode === null && Date.now() < deadline) {
-      const response = await fetch(`${this.url}/readyz`).catch(() => undefined);
-      if (response?.ok) return;
+    while (child.exitCode === null && child.signalCode === null && Date.now() < deadline) {
+      const response = await fetch(`http://${address}/readyz`).catch(() => undefined);
+      if (response?.ok) return port;
       await sleep(50);
     }
     await this.stop("SIGKILL");

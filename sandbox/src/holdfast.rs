@@ -5,9 +5,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use nix::sys::signal::Signal;
 
 use crate::{
-    port,
+    Bucket, port,
     process::{Process, read_log},
     scratch::Scratch,
     wait::{self, Patience},
@@ -51,6 +52,18 @@ impl Holdfast {
     /// An environment variable for every later start.
     pub fn set_variable(&mut self, name: &str, value: &str) {
         self.variables.push((name.to_owned(), value.to_owned()));
+    }
+
+    /// Makes it a replica, at every later start.
+    pub fn use_bucket(&mut self, bucket: &Bucket) {
+        self.data = bucket.url().into();
+        self.variables.extend(bucket.environment().map(|(name, value)| (name.to_owned(), value)));
+    }
+
+    /// Stops it with SIGSTOP, or lets it go on.
+    pub fn set_paused(&self, is_paused: bool) -> Result<()> {
+        let signal = if is_paused { Signal::SIGSTOP } else { Signal::SIGCONT };
+        self.process.as_ref().context("Holdfast is not running")?.signal(signal)
     }
 
     /// Returns once `/readyz` answers 200.

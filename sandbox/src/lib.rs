@@ -6,12 +6,14 @@
 
 mod account;
 pub mod bench;
+mod bucket;
 mod cluster;
 mod control_plane;
 pub mod demo;
 mod holdfast;
 mod kubelet;
 mod kyverno;
+mod link;
 mod port;
 mod process;
 mod progress;
@@ -22,10 +24,12 @@ mod tether;
 mod wait;
 
 pub use account::Rights;
+pub use bucket::Bucket;
 pub use cluster::{Cluster, Kubectl};
 pub use control_plane::ControlPlane;
 pub use holdfast::Holdfast;
 pub use kyverno::Kyverno;
+pub use link::{Link, LinkState};
 pub use port::{free as free_port, loopback_client};
 
 /// The folder of Holdfast's chart.

@@ -10,6 +10,9 @@ use tokio::signal::unix::{SignalKind, signal};
 enum Action {
     /// Run a command on a sandbox of its own, with HOLDFAST_SANDBOX and KUBECONFIG set
     Run {
+        /// Also start S3-compatible storage, and set HOLDFAST_BUCKET and the AWS_* variables
+        #[arg(long)]
+        bucket: bool,
         #[arg(last = true, required = true)]
         command: Vec<OsString>,
     },
@@ -44,7 +47,7 @@ async fn main() -> Result<ExitCode> {
 
 async fn perform(action: Action) -> Result<ExitCode> {
     match action {
-        Action::Run { command } => return run::command(&command).await,
+        Action::Run { bucket, command } => return run::command(&command, bucket).await,
         Action::Up { shop } => run::up(shop).await?,
         Action::Demo { holdfast } => demo::run(&holdfast).await?,
         Action::Bench(options) => bench::run(&options).await?,

@@ -64,10 +64,14 @@ impl Process {
         }
     }
 
+    pub fn signal(&self, signal: Signal) -> Result<()> {
+        Ok(kill(Pid::from_raw(self.pid().cast_signed()), signal)?)
+    }
+
     /// Sends SIGTERM and waits. A program that outstays the grace period is killed.
     pub async fn terminate(mut self) {
         if matches!(self.child.try_wait(), Ok(None)) {
-            let _ = kill(Pid::from_raw(self.pid().cast_signed()), Signal::SIGTERM);
+            let _ = self.signal(Signal::SIGTERM);
             let _ = tokio::time::timeout(GRACE_PERIOD, self.exited()).await;
         }
     }

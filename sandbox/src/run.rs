@@ -10,16 +10,19 @@ use std::{
 use anyhow::{Context, Result};
 use tokio::process::Command;
 
-use crate::{ControlPlane, progress::step, shop, tether::Tether};
+use crate::{Bucket, ControlPlane, progress::step, shop, tether::Tether};
 
 /// Passes on the command's exit code. Whatever the command leaves running ends with the sandbox.
-pub async fn command(command: &[OsString]) -> Result<ExitCode> {
+pub async fn command(command: &[OsString], with_bucket: bool) -> Result<ExitCode> {
     let (program, args) = command.split_first().context("no command was given")?;
     let mut control_plane = step("Starting the sandbox", ControlPlane::start()).await?;
+    let bucket = if with_bucket { Some(step("Starting the storage", Bucket::start()).await?) } else { None };
     let tether = Tether::for_processes()?;
     let mut child = Command::new(program)
         .args(args)
         .envs(control_plane.cluster().environment("admin"))
+        .envs(bucket.iter().flat_map(Bucket::environment))
+        .envs(bucket.iter().map(|bucket| ("HOLDFAST_BUCKET", bucket.url())))
         .process_group(tether.group())
         // Outside the foreground group, reading the terminal would suspend the command.
         .stdin(if stdin().is_terminal() { Stdio::null() } else { Stdio::inherit() })

@@ -17,12 +17,15 @@ use crate::{
     blobs::Blobs,
     ledger::{Chain, RETENTION, Segments},
     now,
+    replicas::Seen,
 };
 
 /// The version of the format is part of the path.
 const FOLDER: &str = "audit/v1";
 const WRITING: &str = "Writing the audit log";
 const RETRY: Duration = Duration::from_secs(10);
+/// Between a replica and the storage.
+const CLOCK_SKEW: Duration = Duration::from_secs(600);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(24 * 3600);
 
 pub struct AuditLog {
@@ -59,23 +62,44 @@ impl Holdfast {
 
     /// When storage fails the record stays in memory, a notice says so, and it is stored once that works again.
     pub(crate) async fn record(&self, record: AuditRecord) {
+        if let Some(spool) = self.spool() {
+            return spool.push(Seen::Audit(record.into()));
+        }
         self.audit.waiting.lock().push(record);
         self.store_audit_log().await;
         self.topics.send(Topic::Audit);
     }
 
+    /// Stores those of the records that the log does not have yet.
+    pub(crate) async fn record_once(&self, mut records: Vec<AuditRecord>) -> Result<()> {
+        let Some(earliest) = records.iter().map(|record| record.at).min() else { return Ok(()) };
+        self.store_waiting_records().await?;
+        let mut stored = std::pin::pin!(self.audit.chain.backwards(None, Some(earliest - CLOCK_SKEW)).await?);
+        while let Some(entries) = stored.try_next().await? {
+            records.retain(|new| !entries.iter().any(|(_, it)| matches!(it, Entry::Audit(old) if **old == *new)));
+        }
+        self.audit.waiting.lock().extend(records);
+        self.store_waiting_records().await?;
+        self.topics.send(Topic::Audit);
+        Ok(())
+    }
+
     pub(crate) async fn store_audit_log(&self) {
+        self.notices.track(WRITING, self.store_waiting_records().await);
+    }
+
+    async fn store_waiting_records(&self) -> Result<()> {
         let mut open = self.audit.segments.lock().await;
         if open.is_none() && !self.audit.waiting.lock().is_empty() {
-            let opened = self.notices.track(WRITING, Segments::open(self.audit.chain.clone(), drop).await);
-            let Some((segments, verification)) = opened else { return };
+            let (segments, verification) = Segments::open(self.audit.chain.clone(), drop).await?;
             self.notices.track("The audit log does not verify", verification.problem.map_or(Ok(()), Err));
             *open = Some(segments);
         }
         if let Some(segments) = open.as_mut() {
             self.audit.waiting.lock().drain(..).for_each(|record| segments.push(&Entry::Audit(record.into())));
-            self.notices.track(WRITING, segments.store().await);
+            segments.store().await?;
         }
+        Ok(())
     }
 
     pub async fn audit_log(&self, caller: &Caller, query: &AuditQuery, paging: &PageRequest) -> Result<AuditPage> {

@@ -66,6 +66,10 @@ pub enum Error {
     KeyLost { object: String, secret: &'static str },
     #[error("Holdfast is still reading the cluster; try again in a moment")]
     NotReady,
+    #[error("no replica leads just now, so nothing was changed; try again in a moment")]
+    NoLeader,
+    #[error("the leading replica went away before it answered; look whether it was done before you try again")]
+    LeaderLost,
     #[error("cannot tell: a plan is unreadable, or is still going into or out of force")]
     Undecided,
     #[error(transparent)]
@@ -111,7 +115,7 @@ impl Error {
             Self::NotFound { .. } | Self::NoSnapshot { .. } => StatusCode::NOT_FOUND,
             Self::NotNow(_) | Self::Outdated | Self::Refused(_) | Self::KeyLost { .. } => StatusCode::CONFLICT,
             Self::Misuse(misuse) => misuse.status(),
-            Self::Undecided => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Undecided | Self::NoLeader | Self::LeaderLost => StatusCode::SERVICE_UNAVAILABLE,
             Self::Helm(_) => StatusCode::CONFLICT,
             Self::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Self::NotReady | Self::Cluster(_) | Self::Timeout(_) | Self::Storage(_) | Self::Session(_) => {
@@ -162,10 +166,15 @@ pub enum StartError {
     Listen { flag: &'static str, address: SocketAddr, cause: io::Error },
     #[error("cannot use the data folder {}: {cause}; choose another with --data", folder.display())]
     DataFolder { folder: PathBuf, cause: io::Error },
-    #[error("another Holdfast is running on the namespace {namespace}; stop it, or choose another with --namespace")]
+    #[error(
+        "another Holdfast is running on the namespace {namespace}; stop it, or choose another with --namespace. \
+         Replicas must all have the same --data s3://BUCKET, not a local folder"
+    )]
     AlreadyRunning { namespace: String },
     #[error("another Holdfast is using the data folder {}", .0.display())]
     DataInUse(PathBuf),
+    #[error("cannot make the client for the other replicas: {0}")]
+    PeerClient(reqwest::Error),
     #[error(transparent)]
     Option(#[from] FieldError),
 }

@@ -20,7 +20,7 @@ use kube::{
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::{Holdfast, StartError, Topic, cluster::answer, now};
+use crate::{Holdfast, Result, StartError, Topic, cluster::answer, now};
 
 pub const LEASE: &str = "holdfast";
 const INTERVAL: Duration = Duration::from_secs(5);
@@ -56,14 +56,27 @@ impl Heartbeat {
     pub fn last_run_ended(&self) -> Option<Timestamp> {
         self.last_run_ended.get().copied()
     }
+
+    /// Notes the last beat of the Lease's previous holder.
+    pub fn succeed(&self, last_beat: Option<MicroTime>) {
+        if let Some(MicroTime(ended)) = last_beat {
+            self.last_run_ended.get_or_init(|| ended);
+        }
+    }
 }
 
 fn leases(holdfast: &Holdfast) -> Api<Lease> {
     Api::namespaced(holdfast.client.clone(), &holdfast.options.namespace)
 }
 
-/// Returns once no other Holdfast is using the namespace. Two would fight over the policies.
+/// For a Holdfast on a local folder.
 pub async fn claim(holdfast: &Holdfast) -> Result<(), StartError> {
+    holdfast.heartbeat.succeed(until_alone(holdfast).await?);
+    Ok(())
+}
+
+/// Returns the last beat once no other Holdfast is using the namespace. Two would fight over the policies.
+pub async fn until_alone(holdfast: &Holdfast) -> Result<Option<MicroTime>, StartError> {
     let read = async || {
         answer(leases(holdfast).get_opt(LEASE)).await.ok().flatten().and_then(|lease| lease.spec).unwrap_or_default()
     };
@@ -79,17 +92,15 @@ pub async fn claim(holdfast: &Holdfast) -> Result<(), StartError> {
             return Err(StartError::AlreadyRunning { namespace: holdfast.options.namespace.clone() });
         }
     }
-    if let Some(MicroTime(ended)) = lease.renew_time {
-        holdfast.heartbeat.last_run_ended.get_or_init(|| ended);
-    }
-    Ok(())
+    Ok(lease.renew_time)
 }
 
 pub async fn run(holdfast: Holdfast) {
     if let Some(start) = holdfast.heartbeat.last_run_ended() {
         holdfast.ledger.append([Entry::Downtime(Window { start, end: now() })]).await;
     }
-    loop {
+    // A replica's election renews the Lease.
+    while holdfast.replica.is_none() {
         beat(&holdfast, Some(holdfast.heartbeat.holder.clone())).await;
         tokio::time::sleep(INTERVAL).await;
     }
@@ -107,16 +118,22 @@ async fn beat(holdfast: &Holdfast, holder_identity: Option<String>) {
     };
     let renewal =
         answer(leases(holdfast).patch(LEASE, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(lease))).await;
-    let lost = renewal.as_ref().is_err_and(|error| error.api_code().is_none_or(|code| code >= 500));
-    if !lost {
-        holdfast.notices.track("Lease", renewal);
-    }
+    note_contact(holdfast, renewal);
+}
+
+/// Takes the outcome of a request for the Lease as a sign of whether the API server is there.
+pub fn note_contact<T>(holdfast: &Holdfast, outcome: Result<T>) -> Option<T> {
+    let lost = outcome.as_ref().is_err_and(|error| error.api_code().is_none_or(|code| code >= 500));
+    let answer = if lost { None } else { holdfast.notices.track("Lease", outcome) };
     let before = *holdfast.heartbeat.contact.lock();
     *holdfast.heartbeat.contact.lock() = Contact { last: if lost { before.last } else { Some(now()) }, lost };
     if lost != before.lost {
         holdfast.topics.send(Topic::System);
     }
-    if let Some(start) = before.last.filter(|_| before.lost && !lost) {
-        holdfast.ledger.append([Entry::Downtime(Window { start, end: now() })]).await;
+    if let Some(start) = before.last.filter(|_| before.lost && !lost && holdfast.leading.initialized()) {
+        let downtime = Entry::Downtime(Window { start, end: now() });
+        // Slow storage must not hold up the next renewal.
+        holdfast.spawn(holdfast.with(|holdfast| async move { holdfast.ledger.append([downtime]).await }));
     }
+    answer
 }

@@ -8,7 +8,10 @@ use holdfast_model::{
 };
 use kube::Client;
 use parking_lot::Mutex;
-use tokio::{sync::watch, task::JoinSet};
+use tokio::{
+    sync::{SetOnce, watch},
+    task::JoinSet,
+};
 use url::Url;
 use webauthn_rs::Webauthn;
 
@@ -29,6 +32,7 @@ use crate::{
     notifications::{self, Notifications},
     operators::{self, Operators},
     plans::{self, Plans},
+    replicas::{self, Replica},
     rollback::{self, Rollbacks},
     settings,
     trilio::{self, Trilio},
@@ -39,6 +43,8 @@ pub struct Options {
     pub namespace: String,
     pub public_url: Url,
     pub data: Option<PathBuf>,
+    /// Where other replicas reach this one.
+    pub peer_url: Url,
     pub witness_listen: SocketAddr,
     pub witness_url: Option<Url>,
     pub trilio_chart: Option<String>,
@@ -73,6 +79,11 @@ pub struct Parts {
     pub(crate) heartbeat: Heartbeat,
     pub(crate) notices: Arc<Notices>,
     pub(crate) topics: Arc<Topics>,
+    /// Nothing on a local folder.
+    pub(crate) replica: Option<Replica>,
+    /// Set once this is the Holdfast that writes.
+    pub(crate) leading: SetOnce<()>,
+    cluster_version: String,
     in_cluster: bool,
     /// Nothing once Holdfast is stopping.
     tasks: Mutex<Option<JoinSet<()>>>,
@@ -96,6 +107,14 @@ impl Holdfast {
         let folder = options.data.clone().unwrap_or_else(|| blobs::default_folder(&namespace_uid));
         let blobs = Blobs::open(&folder)?;
         let listener = witness::Listener::bind(&options, is_local).await?;
+        let replica = blobs.is_shared().then(|| Replica::new(&options, &client, &blobs, listener.port)).transpose()?;
+        let (client, blobs) = match &replica {
+            Some(Replica { fence, .. }) => {
+                blobs.require_conditional_writes().await?;
+                (fence.around_client(client), blobs.behind(fence))
+            }
+            None => (client, blobs),
+        };
         let topics = Arc::<Topics>::default();
         let notices = Arc::new(Notices::new(topics.clone()));
         let ledger = Ledger::open(blobs.clone(), notices.clone(), topics.clone()).await;
@@ -120,6 +139,9 @@ impl Holdfast {
             limits: Limits::default(),
             access_turns: Default::default(),
             closing: watch::Sender::default(),
+            leading: SetOnce::new(),
+            cluster_version: version.clone(),
+            replica,
             options,
             client,
             blobs,
@@ -128,30 +150,46 @@ impl Holdfast {
             topics,
             in_cluster,
         }));
-        tokio::try_join!(heartbeat::claim(&holdfast), holdfast.load(&holdfast.exporter.config))?;
+        let alone = async { if holdfast.replica.is_none() { heartbeat::claim(&holdfast).await } else { Ok(()) } };
+        tokio::try_join!(alone, holdfast.load(&holdfast.exporter.config))?;
         holdfast.spawn(discovery::run(holdfast.clone()));
         holdfast.load_resources().await?;
-        settings::record_facts(&holdfast, &version).await.map_err(StartError::during("write the GlobalConfig"))?;
-        access::ensure_built_in_roles(&holdfast.exporter)
-            .await
-            .map_err(StartError::during("write the built-in roles"))?;
         holdfast.spawn_once_ready(holdfast.watcher.follow_crds());
-        holdfast.spawn_once_ready(settings::keep(holdfast.clone()));
-        holdfast.spawn(access::keep(holdfast.clone()));
-        holdfast.spawn(auth::prune_sessions(holdfast.clone()));
-        holdfast.spawn_once_ready(heartbeat::run(holdfast.clone()));
         holdfast.spawn(witness::run(holdfast.clone(), listener));
-        holdfast.spawn_once_ready(plans::run(holdfast.clone()));
-        holdfast.spawn(notifications::run(holdfast.clone()));
-        holdfast.spawn(ai::run(holdfast.clone()));
-        holdfast.spawn_once_ready(trilio::run(holdfast.clone()));
-        holdfast.spawn_once_ready(operators::run(holdfast.clone()));
-        holdfast.spawn(history::run(holdfast.clone()));
-        holdfast.spawn(rollback::run(holdfast.clone()));
-        holdfast.spawn(holdfast.with(|holdfast| async move { holdfast.ledger.keep().await }));
-        holdfast.spawn(audit::keep(holdfast.clone()));
+        match &holdfast.replica {
+            Some(replica) => replicas::join(&holdfast, replica).await?,
+            None => holdfast.lead().await?,
+        }
         tracing::info!(cluster = version, data = %folder.display(), "started");
         Ok(holdfast)
+    }
+
+    /// Starts everything that writes. What a follower needs too belongs in `start`.
+    pub(crate) async fn lead(&self) -> Result<(), StartError> {
+        let facts = settings::record_facts(self, &self.cluster_version);
+        facts.await.map_err(StartError::during("write the GlobalConfig"))?;
+        access::ensure_built_in_roles(&self.exporter).await.map_err(StartError::during("write the built-in roles"))?;
+        let _ = self.leading.set(());
+        let Exporter { categories, groups, roles, users, .. } = &self.exporter;
+        self.spawn(categories.clone().fill_ids());
+        self.spawn(groups.clone().fill_ids());
+        self.spawn(roles.clone().fill_ids());
+        self.spawn(users.clone().fill_ids());
+        self.spawn_once_ready(settings::keep(self.clone()));
+        self.spawn(access::keep(self.clone()));
+        self.spawn(auth::prune_sessions(self.clone()));
+        self.spawn_once_ready(heartbeat::run(self.clone()));
+        self.spawn_once_ready(plans::run(self.clone()));
+        self.spawn(notifications::run(self.clone()));
+        self.spawn(ai::run(self.clone()));
+        self.spawn_once_ready(trilio::run(self.clone()));
+        self.spawn_once_ready(operators::run(self.clone()));
+        self.spawn(history::run(self.clone()));
+        self.spawn(rollback::run(self.clone()));
+        self.spawn(self.with(|holdfast| async move { holdfast.ledger.keep().await }));
+        self.spawn(audit::keep(self.clone()));
+        self.spawn(replicas::take_in(self.clone()));
+        Ok(())
     }
 
     async fn load_resources(&self) -> Result<(), StartError> {
@@ -165,10 +203,6 @@ impl Holdfast {
             self.load(sessions),
             self.load(users),
         )?;
-        self.spawn(categories.clone().fill_ids());
-        self.spawn(groups.clone().fill_ids());
-        self.spawn(roles.clone().fill_ids());
-        self.spawn(users.clone().fill_ids());
         Ok(())
     }
 
@@ -205,7 +239,9 @@ impl Holdfast {
 
     /// Plans stay in force.
     pub async fn stop(&self) {
-        history::close_cycles(self).await;
+        if self.is_leader() {
+            history::close_cycles(self).await;
+        }
         let tasks = self.tasks.lock().take();
         if let Some(mut tasks) = tasks {
             tasks.shutdown().await;
@@ -213,6 +249,11 @@ impl Holdfast {
         witness::conclude_all(self);
         self.ledger.flush().await;
         self.store_audit_log().await;
+        if let Some(replica) = &self.replica {
+            self.notices.track("Writing the spool", replica.spool.flush().await);
+            // The witness stays registered, for the other replicas.
+            return replicas::resign(replica).await;
+        }
         heartbeat::release(self).await;
         // In a cluster another pod is about to answer at the same address.
         if !self.in_cluster {

@@ -30,6 +30,7 @@ mod operators;
 pub mod outbound;
 mod plans;
 mod queue;
+mod replicas;
 mod rollback;
 mod settings;
 mod shelf;

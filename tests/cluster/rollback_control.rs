@@ -5,38 +5,20 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// Enough steps that a test can always get in between two of them.
-const BULK: usize = 30;
-
-/// Returns once the first of many deleted ConfigMaps is back.
 async fn rolling_back_in_bulk(stem: &str) -> World {
-    let map = |number| {
-        format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{ name: m{number}, labels: {{ app: web, bulk: x }} }}")
-    };
-    let world = World::with_recorded(stem, &(0..BULK).map(map).collect::<Vec<_>>().join("\n---\n")).await;
-    world.request("DELETE", &world.path("configmaps?labelSelector=bulk"), Value::Null).await;
-    assert_eq!(world.call("POST", "web", "rollbacks", json!({ "targetGeneration": 1 })).await.0, 202);
-    // With no pause between looks, which a quick machine would use to finish.
-    let first_is_back = async { while world.object(&world.path("configmaps/m0")).await.is_null() {} };
-    tokio::time::timeout(PATIENCE, first_is_back).await.expect("the rollback never started");
+    let world = World::with_recorded(stem, &bulk_manifests()).await;
+    world.begin_bulk_rollback().await;
     world
-}
-
-async fn restored(world: &World) -> usize {
-    items(&world.object(&world.path("configmaps?labelSelector=bulk")).await["items"]).len()
 }
 
 #[tokio::test]
 async fn a_crash_mid_way_resumes_and_is_one_cycle() {
     let mut world = rolling_back_in_bulk("crash").await;
     world.holdfast.kill().await;
-    assert!(restored(&world).await < BULK);
+    assert!(world.restored().await < BULK);
     assert_eq!(world.object(&world.resource("web")).await["spec"]["rollbacks"][0]["status"], "in_progress");
     world.start().await;
-    assert_eq!(world.finished_rollback("web").await["status"], "success");
-    assert_eq!(restored(&world).await, BULK);
-    let cycles = world.changes(&format!("application={}&class=rollback", world.id("web"))).await;
-    assert_eq!((cycles.len(), items(&cycles[0]["changes"]).len()), (1, BULK));
+    world.assert_bulk_rollback_ends_as_one_cycle().await;
 }
 
 #[tokio::test]
@@ -46,7 +28,7 @@ async fn an_abort_mid_way_stops_and_is_never_a_success() {
     let cycles = world.cycles_when("web", |cycles| classes(cycles).contains(&"rollback")).await;
     assert!(cycles.last().unwrap()["summary"].as_str().unwrap().starts_with("Partly rolled back"));
     assert_eq!(world.finished_rollback("web").await["status"], "aborted");
-    assert!(restored(&world).await < BULK);
+    assert!(world.restored().await < BULK);
 }
 
 #[tokio::test]

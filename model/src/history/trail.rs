@@ -97,6 +97,11 @@ impl Trail {
         self.land(&last.reference, user.or(with_namespace), now);
     }
 
+    /// For changes that another replica has recorded, so that their authors are not named again.
+    pub fn forget_changes_before(&mut self, time: Timestamp) {
+        self.landed.values_mut().for_each(|writes| writes.retain(|write| write.at >= time));
+    }
+
     /// Grows with every change.
     pub fn sequence(&self) -> u64 {
         self.sequence

@@ -20,6 +20,10 @@ pub enum Entry {
     /// Holdfast was not running, or could not reach the API server.
     Downtime(Window),
     Audit(Box<AuditRecord>),
+    /// The attempts in this batch of another replica's spool have been counted.
+    TakenIn {
+        batch: String,
+    },
     /// Lines before `sequence` were removed at the end of their retention.
     Pruned {
         sequence: u64,

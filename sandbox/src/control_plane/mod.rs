@@ -7,6 +7,8 @@ use anyhow::{Error, Result, ensure};
 use futures::future::select_all;
 use k8s_openapi::api::core::v1::{Node, ServiceAccount};
 use kube::{Api, Client, api::ListParams};
+use nix::sys::signal::Signal;
+use serde_json::{Value, json};
 
 use self::components::Ports;
 use crate::{
@@ -20,6 +22,7 @@ use crate::{
 /// etcd, the API server, the controller manager, the scheduler and the kubelet stand-in. All stop on drop.
 pub struct ControlPlane {
     cluster: Cluster,
+    ports: Ports,
     // Fields drop in this order: clients before their servers, and the folder last.
     _kubelet: Kubelet,
     scheduler: Process,
@@ -49,11 +52,27 @@ impl ControlPlane {
         let kubelet = Kubelet::start(&cluster).await?;
         scheduler.supervise(controller_manager.supervise(pods_can_run(&client))).await?;
 
-        Ok(Self { cluster, _kubelet: kubelet, scheduler, controller_manager, api_server, etcd, _folder: folder })
+        Ok(Self { cluster, ports, _kubelet: kubelet, scheduler, controller_manager, api_server, etcd, _folder: folder })
     }
 
     pub fn cluster(&self) -> &Cluster {
         &self.cluster
+    }
+
+    /// Kills the API server, has etcd forget every earlier revision, and returns once a new one is ready.
+    /// No watch can then go on from where it was.
+    pub async fn compact_and_restart(&mut self) -> Result<()> {
+        self.api_server.signal(Signal::SIGKILL)?;
+        self.api_server.exited().await;
+        let http = crate::loopback_client()?;
+        let etcd = async |path: &str, body: Value| {
+            let request = http.post(format!("http://127.0.0.1:{}/v3/{path}", self.ports.etcd_client));
+            request.json(&body).send().await?.error_for_status()?.json::<Value>().await
+        };
+        let status = etcd("maintenance/status", json!({})).await?;
+        etcd("kv/compaction", json!({ "revision": status["header"]["revision"] })).await?;
+        self.api_server = launch(&self.cluster, components::api_server(&self.ports))?;
+        self.api_server.supervise(api_server_ready(&self.cluster.client().await?)).await
     }
 
     pub(crate) fn api_server_pid(&self) -> u32 {

@@ -25,7 +25,7 @@ pub use self::{
     admin::Admin,
     ceremonies::{CeremonyKey, SIGN_IN_SECRET},
     door::{RefusalReason, door},
-    limits::Limits,
+    limits::{Limits, client_address},
     oidc::{Errand, OIDC_CALLBACK_PATH, OIDC_SECRET, OidcAnswer, OidcSecret},
     passkeys::{Ceremony, relying_party},
     sessions::{prune_sessions, session_layer},

@@ -34,6 +34,7 @@ pub async fn run(holdfast: Holdfast) {
     WatchState::outcome(&mut state).await;
     let _ = holdfast.history.resources_read.set(());
     drop(state.wait_for(|state| *state == WatchState::Current).await);
+    holdfast.leading.wait().await;
     let mut is_catching_up = true;
     loop {
         let ids = tokio::select! {

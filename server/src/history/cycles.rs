@@ -83,7 +83,7 @@ impl Session<'_> {
         let mut cycle = Cycle { open: true, note: note.or(cycle.note), ..cycle };
         let was_there_at_start = unwatched && holdfast.history.is_catching_up();
         if is_deliberate(cycle.class) && !(was_there_at_start && self.stored.is_none()) {
-            let landed_at = if was_there_at_start { holdfast.history.started_at } else { opened_at };
+            let landed_at = if was_there_at_start { *holdfast.history.started_at.read() } else { opened_at };
             cycle.freezes = freezes::in_force(holdfast, &self.chronicle, landed_at);
         }
         let unchanged = earlier.filter(|open| open.fingerprint == capture.fingerprint);

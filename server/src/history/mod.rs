@@ -24,7 +24,7 @@ use std::{
     time::Duration,
 };
 
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use holdfast_model::history::Chronicle;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::RwLock;
@@ -44,6 +44,7 @@ use self::{
 use crate::{Error, Holdfast, Result, blobs::Blobs, inbox::Fanout, now, queue::work_through};
 
 const CONCURRENT_APPLICATIONS: usize = 4;
+const CONCURRENT_READS: usize = 16;
 const LOCK_STRIPES: usize = 256;
 const RETRY: SignedDuration = SignedDuration::from_secs(2);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(24 * 3600);
@@ -62,7 +63,7 @@ pub struct History {
     tracked: RwLock<HashMap<Arc<str>, Tracked>>,
     turns: [Mutex<()>; LOCK_STRIPES],
     hasher: RandomState,
-    started_at: Timestamp,
+    started_at: RwLock<Timestamp>,
 }
 
 impl History {
@@ -77,7 +78,7 @@ impl History {
             tracked: RwLock::default(),
             turns: std::array::from_fn(|_| Mutex::default()),
             hasher: RandomState::new(),
-            started_at: now(),
+            started_at: now().into(),
         }
     }
 
@@ -165,6 +166,33 @@ pub async fn run(holdfast: Holdfast) {
     };
     let recording = work_through(&changed, CONCURRENT_APPLICATIONS, |id| attend(&holdfast, id, Urgency::Routine));
     tokio::join!(upkeep, recording, force_sync::run(&holdfast));
+}
+
+/// Lets a follower answer from what the leader has stored.
+pub async fn read_stored(holdfast: &Holdfast) -> Result<()> {
+    let history = &holdfast.history;
+    let reads = stream::iter(history.archive.ids().await?).map(|id| async move {
+        let summary = match history.archive.chronicle(&id).await {
+            Err(Error::Damaged { .. }) => None,
+            read => read?.map(|chronicle| Summary::of(&chronicle).into()),
+        };
+        Result::<_>::Ok((id, Tracked { summary, ..Tracked::default() }))
+    });
+    let tracked = reads.buffer_unordered(CONCURRENT_READS).try_collect().await?;
+    *history.tracked.write() = tracked;
+    if !history.keys.initialized() {
+        let _ = history.keys.set(Keyring::load(&holdfast.secrets).await?);
+    }
+    Ok(())
+}
+
+/// Has a follower that is about to lead compare everything with what is stored, as a start does.
+pub fn begin_again(holdfast: &Holdfast) {
+    holdfast.history.tracked.write().clear();
+    *holdfast.history.started_at.write() = now();
+    if let Some(ended) = holdfast.heartbeat.last_run_ended() {
+        holdfast.discovery.trail.lock().forget_changes_before(ended);
+    }
 }
 
 /// Stores the cycles that are still open. Their authors are known only to this run.

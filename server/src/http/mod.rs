@@ -34,6 +34,7 @@ pub use self::{
 use crate::{
     Holdfast,
     auth::{door, session_layer},
+    replicas::hand_over,
 };
 
 pub const DESCRIPTION_PATH: &str = "/api/openapi.json";
@@ -56,6 +57,7 @@ pub fn router(holdfast: &Holdfast, dashboard: Router<Holdfast>) -> Router {
         .layer(session_layer(holdfast))
         .layer(DefaultBodyLimit::disable())
         .layer(CompressionLayer::new().quality(CompressionLevel::Precise(2)))
+        .layer(middleware::from_fn_with_state(holdfast.clone(), hand_over))
         .layer(always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
 }
 

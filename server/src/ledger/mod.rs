@@ -4,7 +4,7 @@ mod reports;
 mod segments;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, VecDeque},
     sync::Arc,
     time::Duration,
 };
@@ -34,6 +34,7 @@ pub const RETENTION: SignedDuration = SignedDuration::from_hours(400 * 24);
 /// A new row is stored at once. Its growing count is stored this often, so a retry loop cannot flood the chain.
 const FLUSH_INTERVAL: Duration = Duration::from_secs(10);
 const BATCH_PAUSE: Duration = Duration::from_millis(100);
+const REMEMBERED_BATCHES: usize = 256;
 const PRUNE_INTERVAL: Duration = Duration::from_secs(24 * 3600);
 
 pub struct Ledger {
@@ -50,6 +51,8 @@ struct Book {
     journals: HashMap<String, Journal>,
     violations: Violations,
     downtimes: Vec<Window>,
+    /// The latest batches from the spool, newest first.
+    taken_in: VecDeque<String>,
 }
 
 impl Book {
@@ -58,6 +61,10 @@ impl Book {
             Entry::Plan { plan_id, record } => self.journals.entry(plan_id).or_default().push(record),
             Entry::Violation(row) => drop(self.violations.put(*row)),
             Entry::Downtime(window) => self.downtimes.push(window),
+            Entry::TakenIn { batch } => {
+                self.taken_in.truncate(REMEMBERED_BATCHES);
+                self.taken_in.push_front(batch);
+            }
             Entry::Audit(_) | Entry::Pruned { .. } => {}
         }
     }
@@ -76,6 +83,27 @@ impl Ledger {
             notices,
             topics,
         })
+    }
+
+    /// Reads what another replica has stored since.
+    pub async fn reload(&self, blobs: &Blobs) -> Result<()> {
+        let stored = Self::open(blobs.clone(), self.notices.clone(), self.topics.clone()).await?;
+        *self.segments.lock().await = stored.segments.into_inner();
+        *self.book.write() = stored.book.into_inner();
+        Ok(())
+    }
+
+    /// Counts a batch from the spool, unless it has been. Its name is stored in the same write as its rows.
+    pub async fn take_in(&self, batch: &str, attempts: impl Iterator<Item = (Attempt, Timestamp)>) -> Result<()> {
+        let mut segments = self.segments.lock().await;
+        if !self.book.read().taken_in.iter().any(|taken| taken == batch) {
+            attempts.for_each(|(attempt, at)| self.count_attempt(attempt, at));
+            let entry = Entry::TakenIn { batch: batch.to_owned() };
+            segments.push(&entry);
+            self.book.write().apply(entry);
+        }
+        self.push_rows(&mut segments);
+        segments.store().await
     }
 
     /// When storage fails the entries stay in memory, a notice says so, and they are stored once it works again.
@@ -143,10 +171,14 @@ impl Ledger {
         self.store(&mut *self.segments.lock().await).await;
     }
 
-    async fn store(&self, segments: &mut Segments) {
+    fn push_rows(&self, segments: &mut Segments) {
         for row in std::mem::take(&mut *self.unstored.lock()).into_values() {
             segments.push(&Entry::Violation(Box::new(row)));
         }
+    }
+
+    async fn store(&self, segments: &mut Segments) {
+        self.push_rows(segments);
         self.notices.track("Writing the ledger", segments.store().await);
     }
 

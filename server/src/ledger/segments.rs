@@ -51,6 +51,14 @@ impl Chain {
         Ok(segments)
     }
 
+    /// A deposed leader's last write can add lines to its segment after its successor has begun the next.
+    /// They were never taken as stored, and are no part of the chain.
+    fn line_limit(&self, segments: &[ObjectMeta], segment: &ObjectMeta) -> usize {
+        let next = segments.get(segments.partition_point(|it| first_line(it) <= first_line(segment)));
+        let lines = next.filter(|_| self.blobs.is_shared()).and_then(|it| Some(first_line(it)? - first_line(segment)?));
+        lines.map_or(usize::MAX, |lines| lines as usize)
+    }
+
     async fn text(&self, segment: &ObjectMeta) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.blobs.store.get(&segment.location).await?.bytes().await?).into_owned())
     }
@@ -60,7 +68,7 @@ impl Chain {
         let mut reader = ChainReader::default();
         let segments = self.list().await?;
         for segment in &segments {
-            for line in self.text(segment).await?.lines() {
+            for line in self.text(segment).await?.lines().take(self.line_limit(&segments, segment)) {
                 if up_to != Some(reader.head().length) {
                     reader.read(line).into_iter().for_each(&mut each);
                 }
@@ -80,13 +88,16 @@ impl Chain {
         before: Option<u64>,
         written_since: Option<Timestamp>,
     ) -> Result<impl Stream<Item = Result<Vec<(u64, Entry)>>> + Send + use<>> {
-        let (chain, before, mut segments) = (self.clone(), before.unwrap_or(u64::MAX), self.list().await?);
-        segments.retain(|it| first_line(it) < Some(before) && !written_since.is_some_and(|since| is_older(it, since)));
-        Ok(stream::iter(segments.into_iter().rev()).then(move |segment| {
+        let (chain, before, all) = (self.clone(), before.unwrap_or(u64::MAX), self.list().await?);
+        let mut segments: Vec<_> = all.iter().map(|it| (it.clone(), self.line_limit(&all, it))).collect();
+        segments
+            .retain(|(it, _)| first_line(it) < Some(before) && !written_since.is_some_and(|since| is_older(it, since)));
+        Ok(stream::iter(segments.into_iter().rev()).then(move |(segment, limit)| {
             let chain = chain.clone();
             async move {
                 let text = chain.text(&segment).await?;
-                Ok(text.lines().rev().filter_map(Entry::of_line).filter(|(line, _)| *line < before).collect())
+                let lines: Vec<&str> = text.lines().take(limit).collect();
+                Ok(lines.into_iter().rev().filter_map(Entry::of_line).filter(|(line, _)| *line < before).collect())
             }
         }))
     }

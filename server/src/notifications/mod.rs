@@ -40,22 +40,30 @@ pub struct Notifications {
 
 impl Notifications {
     pub async fn open(blobs: &Blobs) -> Result<Self> {
-        let (shelf, marks_shelf) = (Shelf::new(blobs, FOLDER), Shelf::new(blobs, &format!("{FOLDER}/read")));
-        let feed = shelf.get(FEED).await?.unwrap_or_else(|| Feed::beginning(now()));
-        let mut marks = HashMap::new();
-        for user_id in marks_shelf.names().await? {
-            marks.extend(marks_shelf.get(&user_id).await?.map(|read| (user_id, read)));
-        }
-        Ok(Self {
-            feed: RwLock::new(Arc::new(feed)),
-            marks: RwLock::new(marks),
+        let notifications = Self {
+            feed: RwLock::new(Arc::new(Feed::beginning(now()))),
+            marks: RwLock::default(),
             marking: Default::default(),
             mended: Mutex::default(),
             for_sender: Notify::new(),
             deliveries: Shelf::new(blobs, &format!("{FOLDER}/deliveries")),
-            shelf,
-            marks_shelf,
-        })
+            shelf: Shelf::new(blobs, FOLDER),
+            marks_shelf: Shelf::new(blobs, &format!("{FOLDER}/read")),
+        };
+        notifications.reload().await?;
+        Ok(notifications)
+    }
+
+    pub async fn reload(&self) -> Result<()> {
+        if let Some(feed) = self.shelf.get(FEED).await? {
+            *self.feed.write() = Arc::new(feed);
+        }
+        let mut marks = HashMap::new();
+        for user_id in self.marks_shelf.names().await? {
+            marks.extend(self.marks_shelf.get(&user_id).await?.map(|read| (user_id, read)));
+        }
+        *self.marks.write() = marks;
+        Ok(())
     }
 
     fn feed(&self) -> Arc<Feed> {

@@ -3,14 +3,16 @@
 use std::{collections::HashMap, sync::Arc};
 
 use holdfast_model::{
-    enforcement::{ApiKind, Output},
-    resources::{Exemption, Scope},
+    enforcement::{ApiKind, DeployedKind, Output},
+    plans::Schedule,
+    resources::{Exemption, Phase, PlanHealth, ProtectionPlan, Scope},
     views::PlanSummary,
 };
 use jiff::Timestamp;
+use kube::ResourceExt;
 use parking_lot::RwLock;
 
-use crate::{inbox::Fanout, now};
+use crate::{Holdfast, inbox::Fanout, now};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Armed {
@@ -65,4 +67,36 @@ impl ArmedPlans {
             self.changes.send(());
         }
     }
+}
+
+/// A follower has no reconciler, and takes what is in force from what the leader has written to the plans.
+pub async fn follow_armed(holdfast: &Holdfast) {
+    let store = &holdfast.exporter.plans;
+    let edited = store.changes();
+    edited.extend(store.list().iter().map(|plan| plan.name_any()));
+    loop {
+        for id in edited.take().await {
+            holdfast.plans.armed.set(&id, store.get(&id).and_then(|plan| as_written(&plan)));
+        }
+    }
+}
+
+fn as_written(plan: &ProtectionPlan) -> Option<Armed> {
+    let terms = plan.accepted().filter(|_| plan.phase() == Phase::Active)?;
+    let until = match Schedule::of(terms).ok()? {
+        Schedule::Permanent => None,
+        schedule => schedule.window_at(now()).map(|window| window.end),
+    };
+    let native = DeployedKind::ValidatingAdmissionPolicy.to_string();
+    let is_native = plan.spec.rendered_policies.iter().any(|name| name.starts_with(&native));
+    Some(Armed {
+        summary: PlanSummary { id: plan.name_any(), name: terms.name.clone(), mode: terms.mode, until }.into(),
+        uid: plan.uid()?,
+        scope: terms.scope.clone(),
+        output: if is_native { Output::Native } else { Output::Kyverno },
+        exemptions: plan.spec.exemptions.iter().filter(|exemption| exemption.expires_at > now()).cloned().collect(),
+        more_kinds: Vec::new(),
+        proven: plan.spec.health == Some(PlanHealth::Healthy),
+        probed_at: None,
+    })
 }

@@ -20,7 +20,7 @@ use std::{
     time::Duration,
 };
 
-pub use armed::{Armed, ArmedPlans};
+pub use armed::{Armed, ArmedPlans, follow_armed};
 pub use deployer::Deployer;
 use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
@@ -56,6 +56,11 @@ impl Plans {
             handles: Mutex::default(),
             started: SetOnce::new(),
         }
+    }
+
+    /// Never on a follower.
+    pub fn is_started(&self) -> bool {
+        self.started.initialized()
     }
 }
 

@@ -23,7 +23,7 @@ use super::{
     Witness,
     review::{Request, Write},
 };
-use crate::{Holdfast, clock::sleep_until, now, plans::Armed};
+use crate::{Holdfast, clock::sleep_until, now, plans::Armed, replicas::Seen};
 
 const WAIT: Duration = Duration::from_millis(750);
 /// How long Kyverno's Event for a dry run may take to arrive.
@@ -41,6 +41,8 @@ pub struct Attempts {
 }
 
 struct Suspect {
+    /// The UID of the review.
+    review: String,
     write: Write,
     replaces: String,
     content: String,
@@ -88,8 +90,12 @@ impl Suspect {
 
     fn conclude(self, holdfast: &Holdfast, fate: Fate) {
         if let Some(outcome) = self.outcome(fate) {
-            let at = self.at;
-            holdfast.ledger.count_attempt(self.attempt(outcome), at);
+            let (review, at, attempt) = (self.review.clone(), self.at, self.attempt(outcome));
+            if let Some(spool) = holdfast.spool() {
+                spool.push(Seen::Attempt { review, attempt: attempt.into(), at });
+            } else if holdfast.replica.as_ref().is_none_or(|replica| replica.spool.is_news(&review)) {
+                holdfast.ledger.count_attempt(attempt, at);
+            }
         }
     }
 }
@@ -119,7 +125,8 @@ pub fn note(holdfast: &Holdfast, request: &Request, plan_id: &str, template: Tem
     let Some(plan) = holdfast.plans.armed.get(plan_id) else { return };
     let ((write, replaces), user) = (request.write(), &request.user_info);
     let is_exempt = plan.exemptions.iter().any(|exemption| exemption.admits(&user.username, &user.groups));
-    let suspect = Suspect { write, replaces, content: content(request), at: now(), plan, template, is_exempt };
+    let review = request.uid.clone();
+    let suspect = Suspect { review, write, replaces, content: content(request), at: now(), plan, template, is_exempt };
     let mut attempts = holdfast.witness.attempts.lock();
     if request.dry_run {
         let at = suspect.at;

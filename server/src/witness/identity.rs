@@ -21,7 +21,7 @@ const LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 const RENEW_AFTER: SignedDuration = SignedDuration::from_hours(240 * 24);
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(1);
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Identity {
     host: String,
@@ -36,6 +36,8 @@ pub struct Identity {
 pub struct Serving {
     pub tls: TlsAcceptor,
     pub path_secret: Arc<str>,
+    /// For a follower, to reach the leader's witness.
+    pub relay: Option<reqwest::Client>,
 }
 
 fn failed(error: impl std::error::Error + Send + Sync + 'static) -> Error {
@@ -64,6 +66,15 @@ impl Identity {
         Ok(fresh)
     }
 
+    /// Nothing unless the leader has issued another than the `known` one.
+    pub async fn for_follower(secrets: &Secrets, known: Option<&Self>) -> Result<Option<(Self, Serving)>> {
+        let stored = secrets.read::<Self>(SECRET).await?;
+        let Some(new) = stored.filter(|stored| Some(stored) != known) else { return Ok(None) };
+        let serving =
+            Serving { relay: Some(super::relay::client(&new.certificate).map_err(failed)?), ..new.serving()? };
+        Ok(Some((new, serving)))
+    }
+
     fn issue(host: &str, key: &KeyPair, path_secret: String) -> Result<Self> {
         let (issued_at, mut params) = (now(), CertificateParams::new([host.to_owned()]).map_err(failed)?);
         let date = |at: Timestamp| OffsetDateTime::from_unix_timestamp(at.as_second()).map_err(failed);
@@ -88,6 +99,6 @@ impl Identity {
             .with_no_client_auth()
             .with_single_cert(vec![certificate], key)
             .map_err(failed)?;
-        Ok(Serving { tls: Arc::new(config).into(), path_secret: self.path_secret.as_str().into() })
+        Ok(Serving { tls: Arc::new(config).into(), path_secret: self.path_secret.as_str().into(), relay: None })
     }
 }

@@ -4,6 +4,7 @@ mod attempts;
 mod authors;
 mod identity;
 mod members;
+mod relay;
 mod review;
 mod server;
 
@@ -14,12 +15,17 @@ use holdfast_model::enforcement::{WitnessEndpoint, authors_webhook};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 pub use server::Listener;
-use tokio::sync::SetOnce;
+use tokio::sync::{SetOnce, watch};
 
-use self::{attempts::Attempts, authors::Authors, identity::Identity};
+use self::{
+    attempts::Attempts,
+    authors::Authors,
+    identity::{Identity, Serving},
+};
 use crate::{Holdfast, Result, inbox::Fanout};
 
 const RETRY: Duration = Duration::from_secs(5);
+const FIRST_LOOK: Duration = Duration::from_millis(500);
 const ROTATION_CHECK: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
@@ -58,9 +64,14 @@ pub async fn run(holdfast: Holdfast, listener: Listener) {
         let _ = witness.settled.set(());
         return;
     };
-    let (identities, current) = tokio::sync::watch::channel(None);
+    let (identities, current) = watch::channel(None);
     holdfast.spawn(listener.serve(holdfast.clone(), current));
     holdfast.spawn(attempts::conclude_in_time(holdfast.clone()));
+    tokio::select! {
+        biased;
+        _ = holdfast.leading.wait() => {}
+        () = follow_identity(&holdfast, &identities) => {}
+    }
     holdfast.spawn(keep_registered(holdfast.clone()));
     loop {
         let renewed =
@@ -78,6 +89,18 @@ pub async fn run(holdfast: Holdfast, listener: Listener) {
         };
         let _ = witness.settled.set(());
         tokio::time::sleep(pause).await;
+    }
+}
+
+async fn follow_identity(holdfast: &Holdfast, identities: &watch::Sender<Option<Serving>>) {
+    let mut known = None;
+    loop {
+        let read = Identity::for_follower(&holdfast.secrets, known.as_ref()).await;
+        if let Some((identity, serving)) = holdfast.notices.track("The witness", read).flatten() {
+            known = Some(identity);
+            identities.send_replace(Some(serving));
+        }
+        tokio::time::sleep(if known.is_some() { RETRY } else { FIRST_LOOK }).await;
     }
 }
 

@@ -1,6 +1,6 @@
 //! The witness's HTTPS listener.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use axum::{
     Json, Router,
@@ -20,8 +20,8 @@ use serde_json::json;
 use tokio::{net::TcpListener, sync::watch};
 use url::Url;
 
-use super::{attempts, identity::Serving, members, review::Review};
-use crate::{Holdfast, Options, StartError, now};
+use super::{attempts, identity::Serving, members, relay::relay, review::Review};
+use crate::{Holdfast, Options, StartError, now, replicas::FORWARDED};
 
 /// A review holds an object twice, and the API server takes objects of up to 3 MiB.
 const MAX_BODY_BYTES: usize = 8 << 20;
@@ -31,6 +31,7 @@ pub struct Listener {
     socket: TcpListener,
     /// Nothing when no address is known at which the API server could reach it.
     pub url: Option<Url>,
+    pub port: u16,
 }
 
 impl Listener {
@@ -50,17 +51,17 @@ impl Listener {
             local.set_ip(std::net::Ipv4Addr::LOCALHOST.into());
         }
         let on_this_machine = Url::parse(&format!("https://{local}")).ok().filter(|_| api_server_is_local);
-        Ok(Self { socket, url: options.witness_url.clone().or(on_this_machine) })
+        Ok(Self { socket, url: options.witness_url.clone().or(on_this_machine), port: local.port() })
     }
 
     pub async fn serve(mut self, holdfast: Holdfast, identity: watch::Receiver<Option<Serving>>) {
         loop {
             let (stream, _) = axum::serve::Listener::accept(&mut self.socket).await;
-            let Some(Serving { tls, path_secret }) = identity.borrow().clone() else { continue };
+            let Some(Serving { tls, .. }) = identity.borrow().clone() else { continue };
             let router = Router::new()
                 .route("/{secret}/{*hook}", post(receive))
                 .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-                .with_state((holdfast.clone(), path_secret));
+                .with_state((holdfast.clone(), identity.clone()));
             holdfast.spawn(async move {
                 let _ = stream.set_nodelay(true);
                 if let Ok(Ok(stream)) = tokio::time::timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await {
@@ -74,20 +75,36 @@ impl Listener {
 }
 
 async fn receive(
-    State((holdfast, expected)): State<(Holdfast, Arc<str>)>,
+    State((holdfast, identity)): State<(Holdfast, watch::Receiver<Option<Serving>>)>,
     Path((secret, hook)): Path<(String, String)>,
     request: Request,
 ) -> Response {
+    let Some(Serving { path_secret: expected, relay: client, .. }) = identity.borrow().clone() else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
     // Hashed, so that the time a comparison takes tells nothing.
     let Some(hook) = Hook::parse(&hook).filter(|_| sha256_hex(secret) == sha256_hex(&*expected)) else {
         return StatusCode::NOT_FOUND.into_response();
     };
+    // The follower that relayed it then keeps it.
+    if request.headers().contains_key(FORWARDED) && !holdfast.is_leader() {
+        return StatusCode::SERVICE_UNAVAILABLE.into_response();
+    }
+    let leader = holdfast.replica.as_ref().and_then(|replica| replica.leader());
+    let onward = client.zip(leader);
+    let path = request.uri().path().to_owned();
     let body = match Bytes::from_request(request, &()).await {
         Ok(body) => body,
         Err(rejection) => return rejection.into_response(),
     };
     let Ok(Review { request }) = serde_json::from_slice(&body) else { return StatusCode::BAD_REQUEST.into_response() };
+    let is_relayed = match onward {
+        Some((client, leader)) => relay(&client, &leader, &path, body.clone()).await,
+        None => false,
+    };
+    // A follower notes authors in any case, since it may lead before the change is stored.
     match hook {
+        Hook::Probe { .. } | Hook::Attempt { .. } if is_relayed => {}
         Hook::Probe { plan_id } => drop(holdfast.witness.probes.lock().insert(plan_id, now())),
         Hook::Attempt { plan_id, template } => attempts::note(&holdfast, &request, &plan_id, template),
         Hook::Write if request.dry_run => {}

@@ -3,6 +3,7 @@
 mod access;
 mod charts;
 mod clients;
+mod faults;
 mod history;
 mod plans;
 mod projects;
@@ -15,6 +16,7 @@ use std::{
 
 pub use charts::*;
 pub use clients::*;
+pub use faults::*;
 pub use history::*;
 use holdfast_sandbox::{Cluster, Holdfast, Kubectl, Rights};
 use kube::Client;
