@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures::StreamExt;
-use holdfast_sandbox::ControlPlane;
+use holdfast_sandbox::LinkState;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -265,8 +265,8 @@ async fn the_door_limits_strangers_and_the_audit_log_outlives_a_crash() {
 async fn while_the_api_server_is_down_people_stay_signed_in_reads_are_dated_and_writes_get_503() {
     const COOKIE: &str = "holdfast=AAAAAAAAAAAAAAAAAAAAAA";
     const SESSION_OF_COOKIE: &str = "374708ff-f771-8dd5-979e-c875d56cd228";
-    let mut control_plane = ControlPlane::start().await.unwrap();
-    let mut world = World::stopped_on(control_plane.cluster().clone(), "outage").await;
+    let mut world = World::stopped("outage").await;
+    let link = world.link_to_api_server().await;
     world.apply(SHOP).await;
     world.start().await;
     world.add_user("cy", &["admin"]).await;
@@ -279,7 +279,7 @@ async fn while_the_api_server_is_down_people_stay_signed_in_reads_are_dated_and_
     let first_beat = world.object_when(&lease, Value::is_object).await;
     world.object_when(&lease, |lease| *lease != first_beat).await;
 
-    control_plane.kill_api_server().await.unwrap();
+    link.set(LinkState::Cut);
     world.page_when("/", |page| page.contains("The cluster cannot be reached")).await;
     let in_browser = |method: &str, path: &str| {
         let request = world.anonymous().request(method.parse().unwrap(), world.url(path));

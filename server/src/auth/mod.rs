@@ -23,9 +23,9 @@ use tower_sessions::Session;
 
 pub use self::{
     admin::Admin,
-    ceremonies::CeremonyKey,
+    ceremonies::{CeremonyKey, SIGN_IN_SECRET},
     door::{RefusalReason, door},
-    limits::Limits,
+    limits::{Limits, client_address},
     oidc::{Errand, OIDC_CALLBACK_PATH, OIDC_SECRET, OidcAnswer, OidcSecret},
     passkeys::{Ceremony, relying_party},
     sessions::{prune_sessions, session_layer},

@@ -20,12 +20,13 @@ use std::{
     time::Duration,
 };
 
-pub use armed::{Armed, ArmedPlans};
+pub use armed::{Armed, ArmedPlans, follow_armed};
+pub use deployer::Deployer;
 use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, SetOnce};
 
-use self::{deployer::Deployer, reconciler::Reconciler, resolver::Resolver};
+use self::{reconciler::Reconciler, resolver::Resolver};
 use crate::{Holdfast, Topic, clock::sleep_until, live::Subject};
 
 /// The least time between two passes that watches bring about, as a rollout wakes a plan many times a second.
@@ -55,6 +56,11 @@ impl Plans {
             handles: Mutex::default(),
             started: SetOnce::new(),
         }
+    }
+
+    /// Never on a follower.
+    pub fn is_started(&self) -> bool {
+        self.started.initialized()
     }
 }
 

@@ -14,14 +14,14 @@ use time::OffsetDateTime;
 use tokio_rustls::TlsAcceptor;
 use url::Url;
 
-use crate::{Error, Result, auth::random_token, cluster::Secrets, now};
+use crate::{Error, Result, cluster::Secrets, now};
 
 const SECRET: &str = "holdfast-witness";
 const LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 const RENEW_AFTER: SignedDuration = SignedDuration::from_hours(240 * 24);
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(1);
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Identity {
     host: String,
@@ -36,10 +36,17 @@ pub struct Identity {
 pub struct Serving {
     pub tls: TlsAcceptor,
     pub path_secret: Arc<str>,
+    /// For a follower, to reach the leader's witness.
+    pub relay: Option<reqwest::Client>,
 }
 
 fn failed(error: impl std::error::Error + Send + Sync + 'static) -> Error {
     Error::Certificate(error.into())
+}
+
+/// Lowercase, as the path of a webhook's Service has to be.
+fn path_secret() -> String {
+    hex::encode(rand::random::<[u8; 24]>())
 }
 
 impl Identity {
@@ -53,10 +60,19 @@ impl Identity {
             Some(stored) if stored.host == host && now() < stored.issued_at + RENEW_AFTER => return Ok(stored),
             // Open connections outlast the moment until the API server has the new certificate.
             Some(stored) => Self::issue(host, &KeyPair::from_pem(&stored.key).map_err(failed)?, stored.path_secret)?,
-            None => Self::issue(host, &KeyPair::generate().map_err(failed)?, random_token())?,
+            None => Self::issue(host, &KeyPair::generate().map_err(failed)?, path_secret())?,
         };
         secrets.write(SECRET, &fresh).await?;
         Ok(fresh)
+    }
+
+    /// Nothing unless the leader has issued another than the `known` one.
+    pub async fn for_follower(secrets: &Secrets, known: Option<&Self>) -> Result<Option<(Self, Serving)>> {
+        let stored = secrets.read::<Self>(SECRET).await?;
+        let Some(new) = stored.filter(|stored| Some(stored) != known) else { return Ok(None) };
+        let serving =
+            Serving { relay: Some(super::relay::client(&new.certificate).map_err(failed)?), ..new.serving()? };
+        Ok(Some((new, serving)))
     }
 
     fn issue(host: &str, key: &KeyPair, path_secret: String) -> Result<Self> {
@@ -83,6 +99,6 @@ impl Identity {
             .with_no_client_auth()
             .with_single_cert(vec![certificate], key)
             .map_err(failed)?;
-        Ok(Serving { tls: Arc::new(config).into(), path_secret: self.path_secret.as_str().into() })
+        Ok(Serving { tls: Arc::new(config).into(), path_secret: self.path_secret.as_str().into(), relay: None })
     }
 }

@@ -1,8 +1,9 @@
-//! Each test gets a Holdfast and a namespace of its own.
+//! Each test gets a namespace of its own, and a Holdfast that runs as the chart's service account.
 
 mod access;
 mod charts;
 mod clients;
+mod faults;
 mod history;
 mod plans;
 mod projects;
@@ -16,8 +17,9 @@ use std::{
 
 pub use charts::*;
 pub use clients::*;
+pub use faults::*;
 pub use history::*;
-use holdfast_sandbox::{Cluster, Holdfast, Kubectl};
+use holdfast_sandbox::{Cluster, Holdfast, Kubectl, Rights};
 use kube::Client;
 pub use plans::*;
 pub use receiver::*;
@@ -38,6 +40,8 @@ pub struct World {
     pub namespace: String,
     /// Holdfast's own namespace.
     pub home: String,
+    /// The kubeconfig of the chart's service account.
+    pub account: PathBuf,
     token: String,
     http: reqwest::Client,
 }
@@ -98,12 +102,17 @@ impl World {
     pub async fn stopped_on(cluster: Cluster, stem: &str) -> Self {
         let (client, namespace) = (cluster.client().await.unwrap(), unique(stem));
         let home = format!("hf-{namespace}");
-        let holdfast = Holdfast::new(binary(), &cluster.kubeconfig("admin"), &home).unwrap();
+        let account = cluster.chart_account(&home, Rights::Default).await.unwrap();
+        let holdfast = Holdfast::new(binary(), &account, &home).unwrap();
         let token = holdfast.admin(&["token", "--email", ALICE]).await.unwrap();
         let http = holdfast_sandbox::loopback_client().unwrap();
-        let world = Self { cluster, client, holdfast, namespace, home, token, http };
+        let world = Self { cluster, client, holdfast, namespace, home, account, token, http };
         world.add_namespace(&world.namespace).await;
         world
+    }
+
+    pub async fn renew_token(&mut self) {
+        self.token = self.holdfast.admin(&["token", "--email", ALICE]).await.unwrap();
     }
 
     pub async fn start(&mut self) {
