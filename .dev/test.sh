@@ -42,9 +42,9 @@ test_with_kyverno() {
 
 # On the release build, whose memory is what users see.
 dev_soak() {
-    build_site
-    build_debug holdfast-sandbox
-    HOLDFAST_SOAK_MINUTES=${1:-30} in_sandbox cargo test --release --workspace --test cluster -- \
+    build_release
+    cargo test --workspace --no-run
+    HOLDFAST_BIN=$release/holdfast HOLDFAST_SOAK_MINUTES=${1:-30} in_sandbox cargo test --workspace --test cluster -- \
         --ignored --nocapture --test-threads=1 at_length
 }
 

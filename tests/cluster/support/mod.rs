@@ -12,6 +12,7 @@ mod trilio;
 
 use std::{
     path::{Path, PathBuf},
+    sync::LazyLock,
     time::{Duration, Instant},
 };
 
@@ -46,8 +47,11 @@ pub struct World {
     http: reqwest::Client,
 }
 
+/// The one that was built with the tests, unless `HOLDFAST_BIN` names another.
 pub fn binary() -> &'static Path {
-    Path::new(env!("CARGO_BIN_EXE_holdfast"))
+    static BINARY: LazyLock<PathBuf> =
+        LazyLock::new(|| std::env::var_os("HOLDFAST_BIN").unwrap_or(env!("CARGO_BIN_EXE_holdfast").into()).into());
+    &BINARY
 }
 
 pub fn test_data(path: &str) -> PathBuf {
