@@ -1,7 +1,7 @@
 //! Works on many applications at once, and on each of them once at a time.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -16,26 +16,29 @@ where
     Work: Future<Output = Option<Timestamp>>,
 {
     let (mut waiting, mut busy) = (HashSet::<Arc<str>>::new(), HashSet::new());
-    let mut timers: HashMap<Arc<str>, Timestamp> = HashMap::new();
+    let (mut timers, mut due_at) = (BTreeSet::<(Timestamp, Arc<str>)>::new(), HashMap::new());
     let mut running = FuturesUnordered::new();
     loop {
         let free: Vec<Arc<str>> = waiting.difference(&busy).take(most_at_once - busy.len()).cloned().collect();
         for id in free {
             waiting.remove(&id);
-            timers.remove(&id);
+            if let Some(at) = due_at.remove(&id) {
+                timers.remove(&(at, id.clone()));
+            }
             busy.insert(id.clone());
             running.push(work(id.clone()).map(move |next| (id, next)));
         }
-        let next_timer = timers.values().min().copied();
+        let next_timer = timers.first().map(|(at, _)| *at);
         tokio::select! {
             ids = inbox.take() => waiting.extend(ids),
             Some((id, next)) = running.next() => {
                 busy.remove(&id);
-                timers.extend(next.map(|at| (id, at)));
+                due_at.extend(next.map(|at| (id.clone(), at)));
+                timers.extend(next.map(|at| (at, id)));
             }
             () = sleep_until(next_timer) => {
-                let now = now();
-                waiting.extend(timers.extract_if(|_, at| *at <= now).map(|(id, _)| id));
+                let later = timers.split_off(&(now(), "".into()));
+                waiting.extend(std::mem::replace(&mut timers, later).into_iter().map(|(_, id)| id));
             }
         }
     }

@@ -20,7 +20,7 @@ use super::{
     output::{Progress, lines, note},
 };
 
-const POLL: Duration = Duration::from_millis(300);
+const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -11,6 +11,18 @@ use super::{
 };
 use crate::{names::PLAN_LABEL, resources::Mode};
 
+/// CEL's parser stops at so many code points.
+const MAX_EXPRESSION_LENGTH: usize = 100_000;
+
+/// Most of the API server's work is converting the object, which it does once for the match conditions and three
+/// times more for the validations. So a write that breaks no rule goes no further than this, where the scope fits.
+fn concerns(set: &RuleSet) -> String {
+    let clauses: Vec<Clause> = set.rules.iter().flat_map(|rule| rule.clauses.clone()).collect();
+    let binds = set.binds(true, STANDARD);
+    let breaks_a_rule = cel::all([binds.clone(), violates(&clauses, &set.in_scope(STANDARD), STANDARD)]);
+    if breaks_a_rule.len() < MAX_EXPRESSION_LENGTH { breaks_a_rule } else { binds }
+}
+
 pub(super) fn policy(set: &RuleSet) -> Vec<Rendered> {
     let validations = set
         .rules
@@ -18,7 +30,7 @@ pub(super) fn policy(set: &RuleSet) -> Vec<Rendered> {
         .map(|rule| validation(&violates(&rule.clauses, "variables.inScope", STANDARD), &set.message(rule.template)));
     let spec = json!({
         "matchConstraints": constraints(set, set.rules.iter().flat_map(|rule| &rule.clauses)),
-        "matchConditions": [{ "name": "binds", "expression": set.binds(true, STANDARD) }],
+        "matchConditions": [{ "name": "concerns-the-plan", "expression": concerns(set) }],
         "validations": validations.collect::<Vec<_>>(),
     });
     bound(set, set.name(), spec)

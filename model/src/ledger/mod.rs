@@ -2,6 +2,7 @@
 
 mod chain;
 mod journal;
+mod series;
 mod violation;
 mod violations;
 

@@ -86,6 +86,21 @@ impl Attempt {
     }
 }
 
+/// What the filters look at, apart from time and text.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Facet {
+    plan_id: String,
+    template: Option<Template>,
+    pub namespace: String,
+    pub outcome: Outcome,
+}
+
+impl Facet {
+    pub fn of(Attempt { plan_id, template, outcome, target, .. }: &Attempt) -> Self {
+        Self { plan_id: plan_id.clone(), template: *template, namespace: target.home().to_owned(), outcome: *outcome }
+    }
+}
+
 /// Empty text matches everything.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -101,18 +116,18 @@ pub struct ViolationQuery {
 }
 
 impl ViolationQuery {
-    pub fn matches(&self, violation: &Violation) -> bool {
-        let attempt = &violation.attempt;
+    pub(super) fn is_mentioned_by(&self, attempt: &Attempt) -> bool {
+        [attempt.user.as_deref().unwrap_or_default(), &attempt.target.name, &attempt.target.kind, &attempt.plan_name]
+            .iter()
+            .any(|text| mentions(text, self.q.trim()))
+    }
+
+    pub(super) fn takes(&self, facet: &Facet) -> bool {
         let (plan, namespace) = (self.plan.trim(), self.namespace.trim());
-        let user = attempt.user.as_deref().unwrap_or_default();
-        self.since.is_none_or(|since| violation.last_at >= since)
-            && self.outcome.is_none_or(|outcome| outcome == attempt.outcome)
-            && self.template.is_none_or(|template| Some(template) == attempt.template)
-            && (plan.is_empty() || plan.eq_ignore_ascii_case(&attempt.plan_id))
-            && (namespace.is_empty() || namespace.eq_ignore_ascii_case(&attempt.target.namespace))
-            && [user, &attempt.target.name, &attempt.target.kind, &attempt.plan_name]
-                .iter()
-                .any(|text| mentions(text, self.q.trim()))
+        self.outcome.is_none_or(|outcome| outcome == facet.outcome)
+            && self.template.is_none_or(|template| Some(template) == facet.template)
+            && (plan.is_empty() || plan.eq_ignore_ascii_case(&facet.plan_id))
+            && (namespace.is_empty() || namespace.eq_ignore_ascii_case(&facet.namespace))
     }
 }
 

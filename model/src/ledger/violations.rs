@@ -1,13 +1,15 @@
 //! The violations in memory, de-duplicated as they arrive.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    ops::Bound::{Excluded, Included, Unbounded},
-};
+use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Attempt, Bucket, Outcome, Source, Violation, ViolationQuery};
+use super::{
+    Attempt, Bucket, Outcome, Source, Violation, ViolationQuery,
+    series::{Mark, RowKey, Series, attempts_in, split_at},
+    violation::Facet,
+};
 use crate::{
     FieldError,
     access::Reach,
@@ -20,13 +22,12 @@ const RUN_GAP: SignedDuration = SignedDuration::from_hours(1);
 /// How far Kyverno's clock, and its reports, may be from the witness's sighting of the same request.
 pub const HEARSAY_SLACK: SignedDuration = SignedDuration::from_secs(30);
 
-type RowKey = (Timestamp, u64);
-
 #[derive(Default)]
 pub struct Violations {
     rows: BTreeMap<RowKey, Violation>,
     /// The rows of one plan about one object.
     by_subject: HashMap<String, Vec<RowKey>>,
+    by_facet: HashMap<Facet, Series>,
     next_id: u64,
 }
 
@@ -71,10 +72,14 @@ impl Violations {
         let key = (row.last_at, row.id);
         self.next_id = self.next_id.max(row.id + 1);
         let keys = self.by_subject.entry(row.attempt.subject()).or_default();
+        let series = self.by_facet.entry(Facet::of(&row.attempt)).or_default();
         if let Some(position) = keys.iter().rposition(|(_, id)| *id == row.id) {
-            self.rows.remove(&keys.remove(position));
+            let earlier = keys.remove(position);
+            self.rows.remove(&earlier);
+            series.remove(earlier);
         }
         keys.push(key);
+        series.insert(key, row.count);
         self.rows.entry(key).or_insert(row)
     }
 
@@ -83,6 +88,10 @@ impl Violations {
         self.by_subject.retain(|_, keys| {
             keys.retain(|(last_at, _)| *last_at >= cutoff);
             !keys.is_empty()
+        });
+        self.by_facet.retain(|_, series| {
+            series.forget_before(cutoff);
+            !series.marks().is_empty()
         });
     }
 
@@ -98,15 +107,18 @@ impl Violations {
         reach: &Reach,
         paging: &PageRequest,
     ) -> Result<Page<Violation>, FieldError> {
-        let matches = |row: &Violation| query.matches(row) && reach.includes(row.attempt.target.home());
-        let total = if *query == ViolationQuery::default() && reach.is_everywhere() {
-            self.rows.len()
-        } else {
-            self.since(query.since).filter(|row| matches(row)).count()
-        };
-        let cursor = paging.after::<RowKey>()?.map_or(Unbounded, Excluded);
-        let rows = self.rows.range((Unbounded, cursor)).rev().filter(|(_, row)| matches(row)).take(total);
-        Ok(paging.cut(rows, total)?.map(Violation::clone))
+        let cursor = paging.after::<RowKey>()?.unwrap_or((Timestamp::MAX, u64::MAX));
+        self.select(query, reach, |found| {
+            let newest_first = found.iter().map(|(_, marks)| split_at(marks, cursor).0.iter().rev());
+            let keys = newest_first.kmerge_by(|one, other| one.key > other.key).map(|mark| (mark.key, mark.key));
+            let page = paging.cut(keys, found.iter().map(|(_, marks)| marks.len()).sum())?;
+            Ok(page.map(|key| self.rows[&key].clone()))
+        })
+    }
+
+    /// When the first of the matching rows ended.
+    pub fn earliest(&self, query: &ViolationQuery, reach: &Reach) -> Option<Timestamp> {
+        self.select(query, reach, |found| found.iter().filter_map(|(_, marks)| Some(marks.first()?.key.0)).min())
     }
 
     pub fn chart(
@@ -126,22 +138,45 @@ impl Violations {
             exempted: 0,
         };
         let mut chart: Vec<Bucket> = (0..count).map(empty).collect();
-        for row in self
-            .since(Some(from))
-            .filter(|row| row.last_at <= to && query.matches(row) && reach.includes(row.attempt.target.home()))
-        {
-            let bucket =
-                &mut chart[(row.last_at.duration_since(from).as_millis() as i64 / width).min(count - 1) as usize];
-            *match row.attempt.outcome {
-                Outcome::Refused => &mut bucket.refused,
-                Outcome::Audited => &mut bucket.audited,
-                Outcome::Exempted => &mut bucket.exempted,
-            } += row.count;
-        }
+        self.select(query, reach, |found| {
+            for (outcome, marks) in found {
+                let mut rest = split_at(split_at(marks, (from, 0)).1, (to, u64::MAX)).0;
+                while let Some(first) = rest.first() {
+                    let position =
+                        (first.key.0.duration_since(from).as_millis() as i64 / width).min(count - 1) as usize;
+                    let end = chart.get(position + 1).map_or((Timestamp::MAX, u64::MAX), |next| (next.start, 0));
+                    let within;
+                    (within, rest) = split_at(rest, end);
+                    let bucket = &mut chart[position];
+                    *match outcome {
+                        Outcome::Refused => &mut bucket.refused,
+                        Outcome::Audited => &mut bucket.audited,
+                        Outcome::Exempted => &mut bucket.exempted,
+                    } += attempts_in(within);
+                }
+            }
+        });
         chart
     }
 
     pub fn since(&self, start: Option<Timestamp>) -> impl Iterator<Item = &Violation> {
-        self.rows.range((start.map_or(Unbounded, |start| Included((start, 0))), Unbounded)).map(|(_, row)| row)
+        self.rows.range((start.unwrap_or(Timestamp::MIN), 0)..).map(|(_, row)| row)
+    }
+
+    /// Gives `read` the matching rows, as stretches of series. Only a search for text has to look at each row.
+    fn select<T>(&self, query: &ViolationQuery, reach: &Reach, read: impl FnOnce(&[(Outcome, &[Mark])]) -> T) -> T {
+        let mut mentioning = HashMap::<Facet, Series>::new();
+        let is_search = !query.q.trim().is_empty();
+        if is_search {
+            for row in self.since(query.since).filter(|row| query.is_mentioned_by(&row.attempt)) {
+                mentioning.entry(Facet::of(&row.attempt)).or_default().insert((row.last_at, row.id), row.count);
+            }
+        }
+        let start = (query.since.unwrap_or(Timestamp::MIN), 0);
+        let found = (if is_search { &mentioning } else { &self.by_facet })
+            .iter()
+            .filter(|(facet, _)| query.takes(facet) && reach.includes(&facet.namespace))
+            .map(|(facet, series)| (facet.outcome, split_at(series.marks(), start).1));
+        read(&found.collect::<Vec<_>>())
     }
 }

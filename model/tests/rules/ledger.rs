@@ -5,6 +5,7 @@ use holdfast_model::{
         Attempt, ChainReader, Entry, Head, Journal, Outcome, PlanEvent, PlanRecord, Source, Target, ViolationQuery,
         Violations,
     },
+    paging::PageRequest,
     plans::Window,
     report::{Format, Report},
 };
@@ -59,6 +60,44 @@ proptest! {
         for (position, row) in rows.iter().enumerate() {
             prop_assert!(rows[..position].iter().all(|earlier| earlier.attempt != row.attempt || earlier.last_at + 1.hour() < row.first_at));
         }
+    }
+
+    #[test]
+    fn filtered_lists_and_charts_agree_with_looking_at_every_row(
+        attempts in prop::collection::vec(("[ab]", "[xy]", any::<bool>(), 0..600i64), 1..80),
+        (q, namespace, only_refused, since, forgotten) in ("[ab]?", "[xy]?", any::<bool>(), 0..300i64, 0..200i64),
+    ) {
+        let mut violations = Violations::default();
+        for (user, home, is_refused, minute) in attempts {
+            let mut attempt = attempt(&format!("user-{user}!"), Source::Witness);
+            (attempt.target.namespace, attempt.outcome) = (home, if is_refused { Outcome::Refused } else { Outcome::Audited });
+            violations.record(attempt, start() + minute.minutes());
+        }
+        violations.forget_before(start() + forgotten.minutes());
+        let (since, outcome) = (start() + since.minutes(), only_refused.then_some(Outcome::Refused));
+        let mut wanted: Vec<_> = violations.iter().filter(|row| {
+            let Attempt { user, target, outcome: own, .. } = &row.attempt;
+            row.last_at >= since && target.namespace.contains(&namespace) && outcome.is_none_or(|it| it == *own)
+                && user.as_ref().unwrap().contains(&format!("{q}!"))
+        }).cloned().collect();
+        let q = if q.is_empty() { q } else { format!("{q}!") };
+        let query = ViolationQuery { q, namespace, outcome, since: Some(since), ..ViolationQuery::default() };
+
+        prop_assert_eq!(violations.earliest(&query, &Reach::EVERYWHERE), wanted.first().map(|row| row.last_at));
+        for bucket in violations.chart(&query, &Reach::EVERYWHERE, start(), start() + 10.hours(), 10) {
+            let within = wanted.iter().filter(|row| (bucket.start..bucket.start + 1.hour()).contains(&row.last_at));
+            let sum = |outcome| within.clone().filter(|row| row.attempt.outcome == outcome).map(|row| row.count).sum();
+            prop_assert_eq!((bucket.refused, bucket.audited), (sum(Outcome::Refused), sum(Outcome::Audited)));
+        }
+        let (mut listed, mut paging) = (Vec::new(), PageRequest::first(3));
+        while listed.is_empty() || paging.cursor.is_some() {
+            let page = violations.list(&query, &Reach::EVERYWHERE, &paging).unwrap();
+            prop_assert_eq!(page.total, wanted.len());
+            paging.cursor = page.next_cursor;
+            listed.push(page.items);
+        }
+        wanted.reverse();
+        prop_assert_eq!(listed.concat(), wanted);
     }
 
     #[test]

@@ -220,6 +220,11 @@ impl Holdfast {
         Ok(self.ledger.book.read().violations.list(query, reach, paging)?)
     }
 
+    pub fn earliest_violation(&self, caller: &Caller, query: &ViolationQuery) -> Result<Option<Timestamp>> {
+        let reach = caller.reach(Action::ViewViolations)?;
+        Ok(self.ledger.book.read().violations.earliest(query, reach))
+    }
+
     pub fn violation_chart(
         &self,
         caller: &Caller,

@@ -44,10 +44,11 @@ fn api(holdfast: &Holdfast, object: &ObjectRef) -> Api<DynamicObject> {
     Api::namespaced_with(holdfast.client.clone(), &object.namespace, &object.kind.api_resource())
 }
 
-pub async fn read(holdfast: &Holdfast, object: &ObjectRef) -> Result<Option<Value>> {
+/// As JSON, which takes far less room than a tree.
+pub async fn read(holdfast: &Holdfast, object: &ObjectRef) -> Result<Option<String>> {
     match answer(api(holdfast, object).get(&object.name)).await {
         Err(error) if error.api_code() == Some(404) => Ok(None),
-        found => Ok(Some(serde_json::to_value(found?)?)),
+        found => Ok(Some(serde_json::to_string(&found?)?)),
     }
 }
 
@@ -100,8 +101,9 @@ async fn write(
     let (api, object) = (api(holdfast, &step.object), &step.object);
     let written = match live {
         Some(live) if step.verb == Verb::Remove => {
-            let uid = live["metadata"]["uid"].as_str().map(str::to_owned);
-            let preconditions = Some(Preconditions { uid, resource_version: None });
+            let [uid, resource_version] =
+                ["uid", "resourceVersion"].map(|field| live["metadata"][field].as_str().map(str::to_owned));
+            let preconditions = Some(Preconditions { uid, resource_version });
             let params =
                 DeleteParams { dry_run: manner == Manner::DryRun, preconditions, ..DeleteParams::background() };
             return answer(api.delete(&object.name, &params)).await.map(|_| None);

@@ -24,6 +24,8 @@ pub struct Rehearsal<'a> {
     pub preview: RollbackPreview,
     target: State,
     live: BTreeMap<ObjectRef, Live>,
+    /// The objects that differ, as they were read. A write names that version, so it fails if they have changed since.
+    seen: BTreeMap<ObjectRef, String>,
     ticked: Vec<ObjectRef>,
 }
 
@@ -55,16 +57,17 @@ impl<'a> Rehearsal<'a> {
         let concerned: BTreeSet<ObjectRef> =
             application.iter().flat_map(|it| &it.resources).chain(target.keys()).cloned().collect();
         let reads = stream::iter(concerned).map(|object| async move {
-            let found = objects::read(holdfast, &object).await?;
-            found.map(|whole| Ok::<_, Error>((object.clone(), describe(holdfast, id, &object, &whole)?))).transpose()
+            let Some(whole) = objects::read(holdfast, &object).await? else { return Ok(None) };
+            Ok::<_, Error>(Some(((object.clone(), describe(holdfast, id, &object, &whole)?), (object, whole))))
         });
-        let live: Vec<_> = reads.buffered(CONCURRENT_REQUESTS).try_collect().await?;
-        let live: BTreeMap<ObjectRef, Live> = live.into_iter().flatten().collect();
+        let found: Vec<_> = reads.buffered(CONCURRENT_REQUESTS).try_collect().await?;
+        let (live, mut seen): (BTreeMap<_, _>, BTreeMap<_, _>) = found.into_iter().flatten().unzip();
 
         let (steps, warnings) = (plan(&target, &live, ticked), warnings(&target, &live));
+        let seen = steps.iter().filter_map(|step| seen.remove_entry(&step.object)).collect();
         let preview =
             RollbackPreview { target_generation: generation, missing_namespaces, steps: Vec::new(), warnings };
-        let mut rehearsal = Self { holdfast, chronicle, preview, target, live, ticked: ticked.to_vec() };
+        let mut rehearsal = Self { holdfast, chronicle, preview, target, live, seen, ticked: ticked.to_vec() };
         let trials = stream::iter(steps).map(|step| rehearsal.tried(step));
         let steps = trials.buffered(CONCURRENT_REQUESTS).try_collect().await?;
         rehearsal.preview.steps = steps;
@@ -82,9 +85,10 @@ impl<'a> Rehearsal<'a> {
     pub async fn take(&self, planned: &Step, manner: Manner) -> Result<Result<Option<u64>, Obstacle>> {
         let refuse = |message: &str| Ok(Err(Obstacle { message: message.to_owned(), plan_id: None }));
         let object = &planned.object;
+        let mut seen = self.seen.get(object).cloned();
         for _ in 0..MAX_ATTEMPTS {
-            let whole = objects::read(self.holdfast, object).await?;
-            let Some(step) = self.replanned(object, whole.as_ref())? else { return Ok(Ok(None)) };
+            let Some(step) = self.replanned(object, seen.as_deref())? else { return Ok(Ok(None)) };
+            let whole: Option<Value> = seen.as_deref().map(serde_json::from_str).transpose()?;
             if let Some(whole) = whole.as_ref().filter(|_| step.verb == Verb::Update) {
                 if whole["metadata"].get("deletionTimestamp").is_some() {
                     return refuse("it is being deleted; try again once it is gone");
@@ -97,14 +101,14 @@ impl<'a> Rehearsal<'a> {
                 Ok(version) => return Ok(Ok(version)),
                 Err(Setback::Refused(obstacle)) => return Ok(Err(obstacle)),
                 Err(Setback::Failed(error)) => return Err(error),
-                Err(Setback::Outdated) => {}
+                Err(Setback::Outdated) => seen = objects::read(self.holdfast, object).await?,
             }
         }
         refuse("something else keeps changing it")
     }
 
     /// The object's step as things stand now, since its replica count, for one, may have moved.
-    fn replanned(&self, object: &ObjectRef, whole: Option<&Value>) -> Result<Option<Step>> {
+    fn replanned(&self, object: &ObjectRef, whole: Option<&str>) -> Result<Option<Step>> {
         let matters = |other: &ObjectRef| other.kind == Kind::HorizontalPodAutoscaler;
         let target = self.target.iter().filter(|(other, _)| *other == object || matters(other));
         let live = self.live.iter().filter(|(other, _)| *other != object && matters(other));
@@ -117,8 +121,8 @@ impl<'a> Rehearsal<'a> {
     }
 }
 
-fn describe(holdfast: &Holdfast, id: &str, object: &ObjectRef, whole: &Value) -> Result<Live> {
-    let Object { manifest, owners, origin, .. } = Object::parse(object.kind, &whole.to_string())?;
+fn describe(holdfast: &Holdfast, id: &str, object: &ObjectRef, whole: &str) -> Result<Live> {
+    let Object { manifest, owners, origin, .. } = Object::parse(object.kind, whole)?;
     let tree = holdfast.history.keys()?.sealed_tree(object, &manifest);
     let index = holdfast.discovery.index.read();
     Ok(Live {

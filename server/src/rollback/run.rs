@@ -1,6 +1,9 @@
 //! One rollback, from its entry to its outcome. Every stage can be repeated, which is how it resumes after a crash.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use holdfast_model::{
     access::Actor,
@@ -21,6 +24,8 @@ use crate::{Error, Holdfast, Result, discovery::Expectation, exporter::last_mana
 const MOST_LEFT_LISTED: usize = 20;
 const MAX_ERROR_CHARACTERS: usize = 1000;
 const EXEMPTION_PATIENCE: SignedDuration = SignedDuration::from_secs(45);
+/// Writing the progress after every step would take longer than the steps do.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 const EXEMPTION_CHECK: Duration = Duration::from_millis(300);
 
 struct Run<'a> {
@@ -29,6 +34,8 @@ struct Run<'a> {
     entry: RollbackEntry,
     requester: Actor,
     written: Vec<Expectation>,
+    /// It may be ahead of what the entry says.
+    progress: Option<RollbackProgress>,
 }
 
 /// Carries out the application's next rollback. An error means that its outcome could not be recorded.
@@ -44,7 +51,7 @@ pub async fn next(holdfast: &Holdfast, id: &Arc<str>) -> Result<()> {
     let Some(position) = resource.spec.next_rollback() else { return Ok(()) };
     let entry = resource.spec.rollbacks[position].clone();
     let requester = entry.requested_by.clone().map_or(writer, Actor::User);
-    let mut run = Run { holdfast, id, entry, requester, written: Vec::new() };
+    let mut run = Run { holdfast, id, progress: entry.progress, entry, requester, written: Vec::new() };
     let outcome = if run.entry.override_reason.is_some() {
         let _alone = holdfast.rollbacks.passage.write().await;
         let outcome = run.restore().await;
@@ -80,9 +87,9 @@ impl<'a> Run<'a> {
         let preview = &rehearsal.preview;
         let done_before = self.entry.progress.map_or(0, |progress| progress.done);
         let total = done_before + i32::try_from(preview.taken().count()).unwrap_or_default();
+        self.progress = Some(RollbackProgress { done: done_before, total });
         self.note(|entry| {
-            (entry.undo_generation, entry.left) = (undo, preview.left().take(MOST_LEFT_LISTED).collect());
-            entry.progress = Some(RollbackProgress { done: done_before, total });
+            (entry.undo_generation, entry.left) = (undo, preview.left().take(MOST_LEFT_LISTED).collect())
         })
         .await?;
         for namespace in &preview.missing_namespaces {
@@ -92,6 +99,7 @@ impl<'a> Run<'a> {
         }
         // What goes into a new namespace could not be tried before, and a plan may cover it.
         let rehearsal = if preview.missing_namespaces.is_empty() { rehearsal } else { self.rehearse().await? };
+        let mut noted_at = Instant::now();
         for (step, done) in rehearsal.preview.taken().zip(done_before + 1..) {
             self.check_wanted()?;
             let version = rehearsal.take(step, Manner::ForReal).await?;
@@ -100,7 +108,11 @@ impl<'a> Run<'a> {
             if version.is_some() || step.verb == Verb::Remove {
                 self.written.push((step.object.clone(), version));
             }
-            self.note(|entry| entry.progress = Some(RollbackProgress { done, total: total.max(done) })).await?;
+            self.progress = Some(RollbackProgress { done, total: total.max(done) });
+            if noted_at.elapsed() >= PROGRESS_INTERVAL {
+                self.note(|_| {}).await?;
+                noted_at = Instant::now();
+            }
             if step.may_strand_pods()
                 && let Err(error) = stranded::replace_pods(self.holdfast, self.id, &step.object).await
             {
@@ -130,7 +142,6 @@ impl<'a> Run<'a> {
                 }
             }
             tokio::time::sleep(EXEMPTION_CHECK).await;
-            self.note(|_| {}).await?;
             self.check_wanted()?;
         }
     }
@@ -187,9 +198,12 @@ impl<'a> Run<'a> {
 
     /// Changes the entry, and learns what others have done to it. One that was removed counts as aborted.
     async fn note(&mut self, change: impl Fn(&mut RollbackEntry) + Sync) -> Result<()> {
-        let own_id = self.entry.id.clone();
+        let (own_id, progress) = (self.entry.id.clone(), self.progress);
         let write = self.holdfast.exporter.applications.update(self.id, |resource| {
-            resource.spec.rollbacks.iter_mut().filter(|entry| entry.id == own_id).for_each(&change);
+            for entry in resource.spec.rollbacks.iter_mut().filter(|entry| entry.id == own_id) {
+                entry.progress = progress;
+                change(entry);
+            }
             Ok(())
         });
         let resource = write.await?;
@@ -201,9 +215,12 @@ impl<'a> Run<'a> {
     }
 
     fn check_wanted(&self) -> Result<()> {
-        match self.entry.status {
-            RollbackStatus::InProgress => Ok(()),
-            _ => Err(Error::Refused("the rollback was aborted".into())),
+        let resource = self.holdfast.exporter.applications.require(self.id)?;
+        let is_running =
+            |entry: &RollbackEntry| entry.id == self.entry.id && entry.status == RollbackStatus::InProgress;
+        match resource.spec.rollbacks.iter().any(is_running) {
+            true => Ok(()),
+            false => Err(Error::Refused("the rollback was aborted".into())),
         }
     }
 }

@@ -37,7 +37,7 @@ pub async fn page(visit: Visit) -> Response {
         let Paged { items, position } =
             visit.paged(|paging| visit.holdfast.violations(&visit.caller, &query, paging))?;
         let content = if position.total > 0 {
-            let period = period.map_or_else(|| period_of_all(&visit, &query, position.total), Ok)?;
+            let period = period.map_or_else(|| period_of_all(&visit, &query), Ok)?;
             let columns = vec![
                 Column::new("Attempt"),
                 Column::wide("Who"),
@@ -72,10 +72,9 @@ pub async fn page(visit: Visit) -> Response {
     })
 }
 
-fn period_of_all(visit: &Visit, query: &ViolationQuery, total: usize) -> Result<Period> {
-    let last = PageRequest { page: Some(total), ..PageRequest::first(1) };
-    let oldest = visit.holdfast.violations(&visit.caller, query, &last)?.items.pop();
-    Ok(Period::reaching(oldest.map_or(visit.now, |oldest| oldest.last_at), visit.now))
+fn period_of_all(visit: &Visit, query: &ViolationQuery) -> Result<Period> {
+    let earliest = visit.holdfast.earliest_violation(&visit.caller, query)?;
+    Ok(Period::reaching(earliest.unwrap_or(visit.now), visit.now))
 }
 
 /// Someone who may see only violations gets no suggestions.
