@@ -2,7 +2,7 @@ import { defineConfig } from "@playwright/test";
 import { findChromium } from "./support/chromium.ts";
 
 export default defineConfig({
-  testMatch: "*.spec.ts",
+  testMatch: process.env.HOLDFAST_BENCH ? "*.bench.ts" : "*.spec.ts",
   outputDir: "test-results",
   // The tests share one cluster and one Holdfast.
   workers: 1,

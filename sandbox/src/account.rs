@@ -11,6 +11,7 @@ use tokio::{process::Command, sync::OnceCell};
 
 use crate::{
     CHART, Cluster,
+    cluster::collection_of,
     wait::{self, Patience},
 };
 
@@ -74,11 +75,8 @@ async fn rendered(rights: Rights) -> Result<&'static String> {
 }
 
 async fn apply(client: &Client, object: Value) -> Result<Value> {
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_lowercase();
-    let (version, kind, metadata) = (text(&object["apiVersion"]), text(&object["kind"]), &object["metadata"]);
-    let root = if version.contains('/') { "apis" } else { "api" };
-    let within = metadata["namespace"].as_str().map(|name| format!("/namespaces/{name}")).unwrap_or_default();
-    let path = format!("/{root}/{version}{within}/{kind}s/{}?fieldManager=sandbox", text(&metadata["name"]));
+    let name = object["metadata"]["name"].as_str().unwrap_or_default();
+    let path = format!("{}/{name}?fieldManager=sandbox", collection_of(&object));
     let request = Request::patch(path).header(CONTENT_TYPE, "application/apply-patch+yaml");
     Ok(client.request(request.body(serde_json::to_vec(&object)?)?).await?)
 }

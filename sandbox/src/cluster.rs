@@ -9,6 +9,7 @@ use kube::{
     Client, Config,
     config::{KubeConfigOptions, Kubeconfig},
 };
+use serde_json::Value;
 use tokio::{io::AsyncWriteExt, process::Command};
 
 const FOLDER_VARIABLE: &str = "HOLDFAST_SANDBOX";
@@ -106,4 +107,12 @@ impl Cluster {
             ("KUBECACHEDIR", self.folder.join("kubectl-cache")),
         ]
     }
+}
+
+/// The path that an object is posted to, for a kind whose plural just adds an s.
+pub(crate) fn collection_of(object: &Value) -> String {
+    let [version, kind] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap_or_default().to_lowercase());
+    let root = if version.contains('/') { "apis" } else { "api" };
+    let within = object["metadata"]["namespace"].as_str().map(|name| format!("/namespaces/{name}")).unwrap_or_default();
+    format!("/{root}/{version}{within}/{kind}s")
 }

@@ -11,13 +11,13 @@ use kube::{
 use serde_json::{Value, json};
 
 use super::{
-    NAMESPACE, Options, api_server,
+    Options, api_server,
     plans::{self, Engine},
     population::{self, Application},
     report::{self, Figure, Row, Target},
     timing::{median, time},
 };
-use crate::{Cluster, ControlPlane, Holdfast, Kyverno, progress::step};
+use crate::{Cluster, ControlPlane, Kyverno, progress::step};
 
 const WARM_UP: usize = 20;
 const PATCHES: usize = 120;
@@ -52,7 +52,7 @@ pub async fn run(options: &Options) -> Result<()> {
     let one_plan = [plans::on_application(application)];
     let many_plans: Vec<_> = others.iter().map(plans::on_namespace).collect();
     let writer = Writer { cluster, alice: cluster.client_as("alice").await?, application };
-    let mut holdfast = Holdfast::new(&options.holdfast, &cluster.kubeconfig("admin"), NAMESPACE)?;
+    let mut holdfast = options.holdfast_on(cluster).await?;
     let mut samples = Samples::default();
 
     for round in 1..=options.rounds.get() {

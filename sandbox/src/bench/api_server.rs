@@ -14,6 +14,8 @@ use crate::wait::{self, Patience};
 
 pub const DEPLOYMENTS: &str = "/apis/apps/v1/deployments";
 pub const ALL_FOUR_KINDS: [&str; 4] = [DEPLOYMENTS, "/api/v1/services", "/api/v1/configmaps", "/api/v1/secrets"];
+pub const WITH_PODS: [&str; 5] = [DEPLOYMENTS, "/api/v1/services", "/api/v1/configmaps", "/api/v1/secrets", PODS];
+pub const PODS: &str = "/api/v1/pods";
 
 /// Leases are renewed even in a cluster where nothing happens.
 const BACKGROUND_WRITES: u64 = 8;
@@ -47,6 +49,18 @@ pub async fn until_quiet(client: &Client) -> Result<()> {
         Ok(())
     })
     .await
+}
+
+/// How many writes the API server has been asked for since it started, by anyone, but for those to Leases.
+pub async fn writes(client: &Client) -> Result<f64> {
+    let metrics = client.request_text(Request::get("/metrics").body(Vec::new())?).await?;
+    let is_write = |line: &&str| {
+        line.starts_with("apiserver_request_total{")
+            && ["POST", "PUT", "PATCH", "APPLY", "DELETE"].iter().any(|verb| line.contains(&format!("verb=\"{verb}")))
+            && !line.contains("resource=\"leases\"")
+    };
+    let counts = metrics.lines().filter(is_write).filter_map(|line| line.rsplit(' ').next());
+    Ok(counts.map(str::parse::<f64>).sum::<Result<_, _>>()?)
 }
 
 /// A list's resourceVersion is etcd's revision, which counts the writes to every kind.

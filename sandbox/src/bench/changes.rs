@@ -15,58 +15,34 @@ use kube::{
 use serde_json::json;
 
 use super::{
+    dashboard::Dashboard,
+    pages::Times,
     population::Application,
     report::{Figure, Row, Target},
-    timing::median_of,
 };
-use crate::{
-    Holdfast,
-    wait::{self, Patience},
-};
+use crate::wait::{self, Patience};
 
 const CHANGES: usize = 100;
 const TARGET: Target = Target::AtMost(Figure::Milliseconds(100.0));
 const GIVE_UP: Duration = Duration::from_secs(30);
-const REQUESTS: usize = 21;
 /// As many as a timeline's page shows.
 const BUSY_APPLICATIONS: usize = 50;
 const ROUNDS: usize = 10;
 
 /// Does what the dashboard's script does: it holds the stream, and fetches its page again when that says so.
-struct Browser {
-    http: reqwest::Client,
-    url: String,
-    token: String,
-}
-
-impl Browser {
-    async fn open(holdfast: &Holdfast) -> Result<Self> {
-        let token = holdfast.admin(&["token", "--email", "bench@example.com"]).await?;
-        Ok(Self { http: crate::loopback_client()?, url: holdfast.url(), token })
-    }
-
-    async fn get(&self, path: &str) -> Result<reqwest::Response> {
-        Ok(self.http.get(format!("{}{path}", self.url)).bearer_auth(&self.token).send().await?.error_for_status()?)
-    }
-
-    async fn page(&self, path: &str) -> Result<String> {
-        Ok(self.get(path).await?.text().await?)
-    }
-
-    /// When the stream announced the change, and when the page that shows it had arrived.
-    async fn until_shown(
-        &self,
-        events: &mut (impl Stream<Item = reqwest::Result<impl AsRef<[u8]>>> + Unpin),
-        marker: &str,
-    ) -> Result<[Instant; 2]> {
-        loop {
-            let event = events.try_next().await?.context("the live stream ended")?;
-            let announced = Instant::now();
-            if String::from_utf8_lossy(event.as_ref()).contains("history")
-                && self.page("/changes").await?.contains(marker)
-            {
-                return Ok([announced, Instant::now()]);
-            }
+/// Returns when the stream announced the change, and when the page that shows it had arrived.
+async fn until_shown(
+    dashboard: &Dashboard,
+    events: &mut (impl Stream<Item = reqwest::Result<impl AsRef<[u8]>>> + Unpin),
+    marker: &str,
+) -> Result<[Instant; 2]> {
+    loop {
+        let event = events.try_next().await?.context("the live stream ended")?;
+        let announced = Instant::now();
+        if String::from_utf8_lossy(event.as_ref()).contains("history")
+            && dashboard.page("/changes").await?.contains(marker)
+        {
+            return Ok([announced, Instant::now()]);
         }
     }
 }
@@ -78,18 +54,17 @@ async fn edit(client: &Client, application: &Application, marker: &str) -> Resul
     Ok(())
 }
 
-pub async fn measure(holdfast: &Holdfast, client: &Client, applications: &[Application]) -> Result<Vec<Row>> {
-    let browser = Browser::open(holdfast).await?;
-    let mut rows = timelines(&browser, client, &applications[..applications.len().min(BUSY_APPLICATIONS)]).await?;
-    rows.extend(latency(&browser, client, applications).await?);
+pub async fn measure(dashboard: &Dashboard, client: &Client, applications: &[Application]) -> Result<Vec<Row>> {
+    let mut rows = timelines(dashboard, client, &applications[..applications.len().min(BUSY_APPLICATIONS)]).await?;
+    rows.extend(latency(dashboard, client, applications).await?);
     Ok(rows)
 }
 
-async fn latency(browser: &Browser, client: &Client, applications: &[Application]) -> Result<[Row; 2]> {
+async fn latency(dashboard: &Dashboard, client: &Client, applications: &[Application]) -> Result<[Row; 2]> {
     let maps = Api::<ConfigMap>::all(client.clone());
     let version = maps.list_metadata(&ListParams::default().limit(1)).await?.metadata.resource_version;
     let mut watch = pin!(maps.watch(&WatchParams::default().disable_bookmarks(), &version.unwrap_or_default()).await?);
-    let mut events = pin!(browser.get("/live").await?.bytes_stream());
+    let mut events = pin!(dashboard.get("/live").await?.bytes_stream());
     let mut samples = [const { Vec::new() }; 3];
     for (number, application) in applications.iter().rev().take(CHANGES).enumerate() {
         let (marker, sent) = (format!("CHANGE_{number}_"), Instant::now());
@@ -98,7 +73,7 @@ async fn latency(browser: &Browser, client: &Client, applications: &[Application
             anyhow::Ok(Instant::now())
         };
         let all = async {
-            tokio::try_join!(edit(client, application, &marker), watched, browser.until_shown(&mut events, &marker))
+            tokio::try_join!(edit(client, application, &marker), watched, until_shown(dashboard, &mut events, &marker))
         };
         let ((), watched, [announced, shown]) = tokio::time::timeout(GIVE_UP, all).await??;
         let delays = [watched - sent, announced.saturating_duration_since(watched), shown - watched];
@@ -114,27 +89,22 @@ async fn latency(browser: &Browser, client: &Client, applications: &[Application
     Ok(rows.map(|(what, delay)| Row::new(what, delay, "write to raw watch, p95", raw).aiming_at(TARGET)))
 }
 
-async fn timelines(browser: &Browser, client: &Client, busy: &[Application]) -> Result<Vec<Row>> {
+async fn timelines(dashboard: &Dashboard, client: &Client, busy: &[Application]) -> Result<Vec<Row>> {
     let own = format!("/api/v1/changes?limit=2&application={}", busy.first().context("no application")?.id());
-    let paths = [("the cluster's timeline", "/changes"), ("one application's timeline", &own)];
+    let pages = [("changes page", "/changes", "ROUND_"), ("one application's changes", &own, "ROUND_")];
     let mut times = Vec::new();
     for round in 1..=ROUNDS {
         let marker = &format!("ROUND_{round}");
         stream::iter(busy).map(Ok).try_for_each_concurrent(8, |application| edit(client, application, marker)).await?;
         wait::until("the cycles to close", Patience::BULK, || async {
-            let page = browser.page("/changes").await?;
+            let page = dashboard.page("/changes").await?;
             ensure!(page.contains(marker) && !page.contains("In progress"), "some are open");
             Ok(())
         })
         .await?;
-        for (_, path) in paths.iter().filter(|_| round == 1 || round == ROUNDS) {
-            times.push(median_of(REQUESTS, async || browser.page(path).await).await?);
+        if round == 1 || round == ROUNDS {
+            times.push(Times::of(dashboard, &pages).await?);
         }
     }
-    let (short, long) = times.split_at(paths.len());
-    let rows = paths.iter().zip(short.iter().zip(long));
-    let row = |((what, _), (short, long)): (&(&str, _), (&Duration, &Duration))| {
-        Row::new(what, *long, "with a tenth of the changes", *short).aiming_at(Target::TimesBaseline(2.0))
-    };
-    Ok(rows.map(row).collect())
+    Ok(times[1].grown_from("with a tenth of the changes", &times[0]))
 }

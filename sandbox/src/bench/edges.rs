@@ -15,7 +15,7 @@ use super::{
     timing::time,
 };
 use crate::{
-    Cluster, ControlPlane, Holdfast,
+    Cluster, ControlPlane,
     progress::step,
     wait::{self, Patience},
 };
@@ -30,7 +30,7 @@ pub async fn run(options: &Options) -> Result<()> {
     let applications = population::generate(1, 1, options.seed);
     population::load(&cluster.client().await?, &applications).await?;
     let application = applications.first().context("there is no application")?;
-    let mut holdfast = Holdfast::new(&options.holdfast, &cluster.kubeconfig("admin"), NAMESPACE)?;
+    let mut holdfast = options.holdfast_on(cluster).await?;
     holdfast.start().await?;
 
     let (mut early, mut late, mut repairs) = (Vec::new(), Vec::new(), Vec::new());

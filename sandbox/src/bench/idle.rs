@@ -1,16 +1,28 @@
-//! CPU use while nothing changes.
+//! CPU use and writes while nothing changes.
 
 use std::{fs, time::Duration};
 
 use anyhow::{Context, Result};
 
-use super::report::{Figure, Row};
+use super::{
+    api_server,
+    report::{Figure, Row, Target},
+};
+use crate::{ControlPlane, Holdfast};
 
 const WINDOW: Duration = Duration::from_secs(10);
 
-pub async fn measure(holdfast: u32, api_server: u32) -> Result<Row> {
-    let (figure, baseline) = tokio::try_join!(usage(holdfast), usage(api_server))?;
-    Ok(Row::new("idle CPU, of one core", figure, "the API server meanwhile", baseline))
+pub async fn measure(holdfast: &Holdfast, control_plane: &ControlPlane) -> Result<[Row; 2]> {
+    let (client, pid) = (control_plane.cluster().client().await?, holdfast.pid().context("Holdfast is not running")?);
+    let before = api_server::writes(&client).await?;
+    let (own, api_server) = tokio::try_join!(usage(pid), usage(control_plane.api_server_pid()))?;
+    let writes = Figure::Count(api_server::writes(&client).await? - before);
+    Ok([
+        Row::new("idle CPU, of one core", own, "the API server meanwhile", api_server)
+            .aiming_at(Target::AtMost(Figure::PercentOfCore(1.0))),
+        Row::new("idle writes, but for Leases", writes, "the writes before", Figure::Count(before))
+            .aiming_at(Target::AtMost(Figure::Count(0.0))),
+    ])
 }
 
 async fn usage(pid: u32) -> Result<Figure> {

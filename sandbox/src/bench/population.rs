@@ -14,6 +14,7 @@ use rand::{
 use serde_json::{Value, json};
 
 use super::api_server;
+use crate::cluster::collection_of;
 
 const TEAMS: [&str; 8] = ["commerce", "growth", "identity", "logistics", "media", "platform", "risk", "support"];
 const SUBJECTS: [&str; 12] = [
@@ -21,7 +22,8 @@ const SUBJECTS: [&str; 12] = [
     "shipment",
 ];
 const ROLES: [&str; 6] = ["api", "exporter", "gateway", "indexer", "web", "worker"];
-const PARALLEL_CREATES: usize = 16;
+pub const PARALLEL_WRITES: usize = 16;
+pub const APPLICATIONS_PER_NAMESPACE: usize = 50;
 
 pub struct Application {
     pub name: String,
@@ -42,23 +44,31 @@ pub fn generate(count: usize, per_namespace: usize, seed: u64) -> Vec<Applicatio
     (0..count).map(application).collect()
 }
 
-/// Returns once the controllers have finished reacting.
 pub async fn load(client: &Client, applications: &[Application]) -> Result<()> {
     for namespace in applications.iter().map(|application| &application.namespace).collect::<BTreeSet<_>>() {
-        create(client, "/api/v1/namespaces".to_owned(), json!({ "metadata": { "name": namespace } })).await?;
+        create(client, json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": namespace } })).await?;
     }
-    stream::iter(applications.iter().flat_map(Application::objects))
-        .map(|(collection, object)| create(client, collection, object))
-        .buffer_unordered(PARALLEL_CREATES)
-        .try_collect::<()>()
-        .await?;
+    create_all(client, applications.iter().flat_map(Application::objects)).await
+}
+
+/// Returns once the controllers have finished reacting.
+pub async fn create_all(client: &Client, objects: impl IntoIterator<Item = Value>) -> Result<()> {
+    stream::iter(objects).map(Ok).try_for_each_concurrent(PARALLEL_WRITES, |object| create(client, object)).await?;
     api_server::until_quiet(client).await
 }
 
-async fn create(client: &Client, collection: String, object: Value) -> Result<()> {
-    let request = Request::post(collection).header(CONTENT_TYPE, "application/json");
+pub async fn create(client: &Client, object: Value) -> Result<()> {
+    let request = Request::post(collection_of(&object)).header(CONTENT_TYPE, "application/json");
     client.request_text(request.body(serde_json::to_vec(&object)?)?).await?;
     Ok(())
+}
+
+/// Returns once the pods are there, and the controllers have finished reacting.
+pub async fn scale(client: &Client, applications: &[Application], replicas: usize) -> Result<()> {
+    let patch = json!({ "spec": { "replicas": replicas } });
+    stream::iter(applications).map(Ok).try_for_each_concurrent(PARALLEL_WRITES, |it| it.patch(client, &patch)).await?;
+    api_server::until_count(client, api_server::PODS, replicas * applications.len()).await?;
+    api_server::until_quiet(client).await
 }
 
 impl Application {
@@ -67,12 +77,35 @@ impl Application {
         format!("{}.{}", self.name, self.namespace)
     }
 
-    /// Each object with the collection that it is posted to.
-    fn objects(&self) -> [(String, Value); 4] {
+    pub fn deployment_path(&self) -> String {
+        format!("/apis/apps/v1/namespaces/{}/deployments/{}", self.namespace, self.name)
+    }
+
+    /// Changes its Deployment.
+    pub async fn patch(&self, client: &Client, patch: &Value) -> Result<()> {
+        let request = Request::patch(self.deployment_path());
+        let request = request.header(CONTENT_TYPE, "application/strategic-merge-patch+json");
+        client.request_text(request.body(serde_json::to_vec(patch)?)?).await?;
+        Ok(())
+    }
+
+    /// Its own four objects, and then ConfigMaps up to the number.
+    pub fn with_members(&self, count: usize) -> Vec<Value> {
+        let (own, rng) = (self.objects(), &mut StdRng::seed_from_u64(self.seed));
+        let more = (own.len()..count).map(|number| {
+            let mut map = own[0].clone();
+            map["metadata"]["name"] = format!("{}-part-{number}", self.name).into();
+            map["data"] = json!(settings(rng, 8));
+            map
+        });
+        own.iter().cloned().chain(more).collect()
+    }
+
+    fn objects(&self) -> [Value; 4] {
         let Self { name, namespace, seed } = self;
         let rng = &mut StdRng::seed_from_u64(*seed);
         let labels = json!({ "app.kubernetes.io/name": name });
-        let metadata = json!({ "name": name, "labels": labels });
+        let metadata = json!({ "name": name, "namespace": namespace, "labels": labels });
         let version = format!("{}.{}.{}", rng.random_range(1..5), rng.random_range(0..30), rng.random_range(0..10));
         let variables = settings(rng, 3).into_iter().map(|(name, value)| json!({ "name": name, "value": value }));
         let container = json!({
@@ -89,15 +122,12 @@ impl Application {
             "template": { "metadata": { "labels": labels }, "spec": { "containers": [container] } },
         });
         let service = json!({ "clusterIP": "None", "selector": labels, "ports": [{ "port": 80, "targetPort": 8080 }] });
-        let core = |plural| format!("/api/v1/namespaces/{namespace}/{plural}");
+        let object = |version, kind, field: &str, body: Value| json!({ "apiVersion": version, "kind": kind, "metadata": metadata, field: body });
         [
-            (core("configmaps"), json!({ "metadata": metadata, "data": settings(rng, 8) })),
-            (core("secrets"), json!({ "metadata": metadata, "stringData": settings(rng, 3) })),
-            (core("services"), json!({ "metadata": metadata, "spec": service })),
-            (
-                format!("/apis/apps/v1/namespaces/{namespace}/deployments"),
-                json!({ "metadata": metadata, "spec": deployment }),
-            ),
+            object("v1", "ConfigMap", "data", json!(settings(rng, 8))),
+            object("v1", "Secret", "stringData", json!(settings(rng, 3))),
+            object("v1", "Service", "spec", service),
+            object("apps/v1", "Deployment", "spec", deployment),
         ]
     }
 }

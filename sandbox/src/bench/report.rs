@@ -5,6 +5,7 @@ pub enum Figure {
     Milliseconds(f64),
     Mebibytes(f64),
     PercentOfCore(f64),
+    Count(f64),
 }
 
 #[derive(Clone, Copy)]
@@ -28,7 +29,8 @@ impl Figure {
     }
 
     pub fn value(self) -> f64 {
-        let (Self::Milliseconds(value) | Self::Mebibytes(value) | Self::PercentOfCore(value)) = self;
+        let (Self::Milliseconds(value) | Self::Mebibytes(value) | Self::PercentOfCore(value) | Self::Count(value)) =
+            self;
         value
     }
 }
@@ -62,6 +64,7 @@ impl fmt::Display for Figure {
             Self::Milliseconds(value) => format!("{value:.2} ms"),
             Self::Mebibytes(value) => format!("{value:.1} MiB"),
             Self::PercentOfCore(value) => format!("{value:.1} %"),
+            Self::Count(value) => value.to_string(),
         })
     }
 }
@@ -73,7 +76,7 @@ impl fmt::Display for Row {
             positive if positive > 0.0 => format!("{:.2}x", figure.value() / positive),
             _ => "-".to_owned(),
         };
-        write!(formatter, "{what:<36} {figure:>11} | {baseline_name:<28} {baseline:>11} | {ratio:>7}")?;
+        write!(formatter, "{what:<40} {figure:>11} | {baseline_name:<30} {baseline:>11} | {ratio:>7}")?;
         let (wording, limit) = match target {
             None => return Ok(()),
             Some(Target::TimesBaseline(factor)) => (format!("{factor}x"), factor * baseline.value()),

@@ -1,52 +1,74 @@
-//! Takes Holdfast through its life on a fresh cluster of each size.
+//! Takes Holdfast through its life on a fresh cluster of each size, and then again with pods.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use kube::Client;
 
 use super::{
     NAMESPACE, Options,
-    api_server::{self, ALL_FOUR_KINDS},
-    changes, idle, memory,
-    pages::{self, Pages},
-    population, report, startup, timing,
+    api_server::{self, ALL_FOUR_KINDS, WITH_PODS},
+    burst, changes,
+    dashboard::Dashboard,
+    idle, memory,
+    pages::{self, Times},
+    population::{self, APPLICATIONS_PER_NAMESPACE, Application},
+    report::{self, Row},
+    startup,
 };
 use crate::{ControlPlane, Holdfast, progress::step};
 
-const APPLICATIONS_PER_NAMESPACE: usize = 50;
-
 pub async fn run(options: &Options) -> Result<()> {
-    let mut reference = None;
+    let mut smallest = None;
     for size in &options.sizes {
-        let pages = measure(options, size.get(), reference.as_ref()).await?;
-        reference.get_or_insert(pages);
+        let control_plane = step("Starting a sandbox", ControlPlane::start()).await?;
+        let client = control_plane.cluster().client().await?;
+        let applications = population::generate(size.get(), APPLICATIONS_PER_NAMESPACE, options.seed);
+        step(&format!("Creating {size} applications"), population::load(&client, &applications)).await?;
+        let mut holdfast = options.holdfast_on(control_plane.cluster()).await?;
+        step("Starting Holdfast", start_and_settle(&mut holdfast, &client, size.get())).await?;
+
+        let dashboard = Dashboard::open(options, &holdfast).await?;
+        let pages = step("Timing pages", Times::of_applications(&dashboard, &applications)).await?;
+        let mut rows = vec![pages::list_against_api_server(&dashboard, &client, size.get()).await?];
+        rows.extend(smallest.iter().flat_map(|(size, then)| pages.grown_from(&format!("the same at {size}"), then)));
+        smallest.get_or_insert((size, pages));
+        rows.extend(step("Watching it idle", idle::measure(&holdfast, &control_plane)).await?);
+        rows.extend(step("Timing changes", changes::measure(&dashboard, &client, &applications)).await?);
+        rows.push(step("Changing many at once", burst::measure(&holdfast, &dashboard, &client, &applications)).await?);
+        rows.push(memory::measure(&holdfast, &client, &ALL_FOUR_KINDS, size.get()).await?);
+        rows.push(step("Timing restarts", startup::measure(&mut holdfast, &client, &ALL_FOUR_KINDS)).await?);
+        report::print(&format!("{size} applications (seed {})", options.seed), &rows);
+
+        if !options.no_pods {
+            let rows = with_pods(&mut holdfast, &dashboard, &client, &applications).await?;
+            report::print(&format!("{size} applications of two pods each"), &rows);
+        }
     }
     Ok(())
 }
 
-async fn measure(options: &Options, size: usize, reference: Option<&Pages>) -> Result<Pages> {
-    let control_plane = step("Starting a sandbox", ControlPlane::start()).await?;
-    let client = control_plane.cluster().client().await?;
-    let applications = population::generate(size, APPLICATIONS_PER_NAMESPACE, options.seed);
-    step(&format!("Creating {size} applications"), population::load(&client, &applications)).await?;
-    let json_bytes = api_server::raw_list(&client, &ALL_FOUR_KINDS).await?;
-
-    let mut holdfast = Holdfast::new(&options.holdfast, &control_plane.cluster().kubeconfig("admin"), NAMESPACE)?;
-    let first_start = step("Starting Holdfast", timing::time(holdfast.start())).await?;
-    let pid = holdfast.pid().context("Holdfast is not running")?;
+/// Returns once it has written every application's resource and history.
+pub async fn start_and_settle(holdfast: &mut Holdfast, client: &Client, applications: usize) -> Result<()> {
+    holdfast.start().await?;
     let written = async {
         let resources = format!("/apis/erpi.telark/v1alpha1/namespaces/{NAMESPACE}/applicationsasresources");
-        api_server::until_count(&client, &resources, size).await?;
-        api_server::until_quiet(&client).await
+        api_server::until_count(client, &resources, applications).await?;
+        api_server::until_quiet(client).await
     };
-    step("Waiting for it to write every application", holdfast.supervise(written)).await?;
+    holdfast.supervise(written).await
+}
 
-    let pages = step("Timing pages", pages::measure(&holdfast, &client, &applications)).await?;
-    let idle = step("Watching it idle", idle::measure(pid, control_plane.api_server_pid())).await?;
-    let changes = step("Timing changes", changes::measure(&holdfast, &client, &applications)).await?;
-    let memory = memory::measure(pid, size, json_bytes)?;
-    let mut rows = step("Timing restarts", startup::measure(&mut holdfast, &client, first_start)).await?;
-    rows.extend([memory, idle]);
-    rows.extend(pages.rows(reference));
-    rows.extend(changes);
-    report::print(&format!("{size} applications (seed {})", options.seed), &rows);
-    Ok(pages)
+async fn with_pods(
+    holdfast: &mut Holdfast,
+    dashboard: &Dashboard,
+    client: &Client,
+    applications: &[Application],
+) -> Result<Vec<Row>> {
+    holdfast.stop().await;
+    step("Giving each application two pods", population::scale(client, applications, 2)).await?;
+    step("Starting Holdfast", start_and_settle(holdfast, client, applications.len())).await?;
+    Ok(vec![
+        pages::list_against_api_server(dashboard, client, applications.len()).await?,
+        memory::measure(holdfast, client, &WITH_PODS, applications.len()).await?,
+        step("Timing restarts", startup::measure(holdfast, client, &WITH_PODS)).await?,
+    ])
 }
