@@ -13,6 +13,9 @@ use crate::{
 /// An application's members, each as a [`Manifest::tree`] whose credentials are sealed.
 pub type State = BTreeMap<ObjectRef, Value>;
 
+/// A [`State`] as JSON, which takes a fraction of the room.
+pub type CompactState = BTreeMap<ObjectRef, Box<RawValue>>;
+
 const BOUND_BY_CONTROLLER: &str = "pv.kubernetes.io/bound-by-controller";
 
 /// Compact JSON without the object's identity, status or bookkeeping. It holds Secret values in the clear.
@@ -90,6 +93,12 @@ impl fmt::Debug for Manifest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Manifest({} bytes)", self.0.len())
     }
+}
+
+/// The members that are not in `other` just as they are here.
+pub fn members_unlike(state: &CompactState, other: &CompactState) -> serde_json::Result<State> {
+    let unlike = state.iter().filter(|(object, json)| other.get(object).is_none_or(|other| other.get() != json.get()));
+    unlike.map(|(object, json)| Ok((object.clone(), serde_json::from_str(json.get())?))).collect()
 }
 
 /// Whether the annotation is one that history leaves out, and a rollback leaves as it is.

@@ -45,6 +45,13 @@ pub struct Live {
     pub has_left: bool,
 }
 
+impl Live {
+    /// False for an object that is as in the snapshot, and that no other's step or warning depends on.
+    pub fn matters_to_plan(&self, kind: Kind, target: &Value) -> bool {
+        self.tree != *target || self.is_deleting || kind.is_workload() || kind == Kind::HorizontalPodAutoscaler
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Step {

@@ -5,12 +5,12 @@ use std::{collections::BTreeSet, sync::Arc};
 use futures::TryStreamExt;
 use holdfast_model::{
     discovery::ObjectRef,
-    history::{Chronicle, Cycle, HISTORY_FOLDER, State, Stored, snapshot_path},
+    history::{Chronicle, CompactState, Cycle, HISTORY_FOLDER, Stored, snapshot_path},
     names::sha256_hex,
 };
 use object_store::{ObjectStoreExt, path::Path};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::{Value, value::RawValue};
+use serde_json::value::RawValue;
 
 use crate::{Error, Result, blobs::Blobs};
 
@@ -34,7 +34,7 @@ pub struct Packed {
 }
 
 impl Packed {
-    pub fn new(state: &State) -> Result<Self> {
+    pub fn new(state: &CompactState) -> Result<Self> {
         let (mut blobs, mut members) = (Vec::new(), Vec::new());
         let mut add = |json: String| {
             let name = sha256_hex(&json);
@@ -42,10 +42,9 @@ impl Packed {
             name
         };
         let mut parts = Vec::new();
-        for (object, tree) in state {
-            let json = serde_json::value::to_raw_value(tree)?;
+        for (object, json) in state {
             if json.get().len() < PART_BYTES {
-                members.push((object, Body::Inline(json)));
+                members.push((object, Body::Inline(json.clone())));
             } else {
                 let name = add(json.to_string());
                 parts.push(name.clone());
@@ -119,14 +118,14 @@ impl Archive {
         Ok(self.names_in(&folder(&format!("log/{id}"))).await?.iter().filter_map(|name| name.parse().ok()).collect())
     }
 
-    pub async fn state(&self, id: &str, name: &str) -> Result<State> {
-        let mut state = State::new();
+    pub async fn state(&self, id: &str, name: &str) -> Result<CompactState> {
+        let mut state = CompactState::new();
         for (object, body) in self.verified::<Vec<(ObjectRef, Body)>>(id, name).await? {
-            let tree: Value = match body {
-                Body::Inline(json) => serde_json::from_str(json.get())?,
+            let json = match body {
+                Body::Inline(json) => json,
                 Body::Part(name) => self.verified(id, &name).await?,
             };
-            state.insert(object, tree);
+            state.insert(object, json);
         }
         Ok(state)
     }

@@ -10,11 +10,11 @@ use std::{
 use holdfast_model::{
     access::Actor,
     discovery::{Application, Kind, ObjectRef, Origin, api_resource},
-    history::{Action, Manifest, ObjectChange, REPLICAS, State, changes_between, distinct},
+    history::{Action, CompactState, Manifest, ObjectChange, REPLICAS, State, changes_between, distinct},
     resources::HealthStatus,
 };
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::{Value, value::to_raw_value};
 
 use super::Keyring;
 use crate::{
@@ -85,8 +85,11 @@ impl Capture {
             .is_some_and(|it| it.health.desired_replicas > 0 || !it.resources.iter().any(is_scalable))
     }
 
-    pub fn state(&self, keys: &Keyring) -> State {
-        self.members.iter().map(|(object, manifest, _)| (object.clone(), keys.sealed_tree(object, manifest))).collect()
+    pub fn state(&self, keys: &Keyring) -> serde_json::Result<CompactState> {
+        let members = self.members.iter();
+        members
+            .map(|(object, manifest, _)| Ok((object.clone(), to_raw_value(&keys.sealed_tree(object, manifest))?)))
+            .collect()
     }
 
     /// Members that merely cannot be seen are carried over into `after`.

@@ -1,6 +1,7 @@
 //! Turns a difference between an application and its last stored state into a cycle.
 
-use holdfast_model::history::{Cycle, ObjectChange, State, is_deliberate};
+use holdfast_model::history::{CompactState, Cycle, ObjectChange, State, is_deliberate, members_unlike};
+use serde_json::value::to_raw_value;
 
 use super::{
     OpenCycle, Session,
@@ -14,11 +15,11 @@ use crate::{Error, Result, Topic, live::Subject, now};
 impl Session<'_> {
     pub(super) async fn compare_members(&mut self, capture: &Capture, close: bool) -> Result<()> {
         let (holdfast, id) = (self.holdfast, self.chronicle.id.clone());
-        let mut state = capture.state(holdfast.history.keys()?);
-        let packed = |state: &State| (!state.is_empty()).then(|| Packed::new(state)).transpose();
+        let mut state = capture.state(holdfast.history.keys()?)?;
+        let packed = |state: &CompactState| (!state.is_empty()).then(|| Packed::new(state)).transpose();
         if packed(&state)?.map(|packed| packed.stored) != self.chronicle.current {
-            let (before, note) = self.baseline().await?;
-            let (changes, sight) = capture.changes(holdfast, &before, &mut state);
+            let (before, mut after, note) = self.differences(&state).await?;
+            let (changes, sight) = capture.changes(holdfast, &before, &mut after);
             self.tracked.sight = sight;
             if sight == Sight::Blind {
                 self.tracked.open = None;
@@ -28,6 +29,9 @@ impl Session<'_> {
                 let open = self.show(capture, changes, note);
                 if !close && (self.chronicle.rollback.is_some() || now() < open.closes_at) {
                     return Ok(());
+                }
+                for (object, tree) in after {
+                    state.insert(object, to_raw_value(&tree)?);
                 }
                 let packed = packed(&state)?;
                 if let Some(packed) = &packed {
@@ -42,24 +46,28 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// The last stored state, and what keeps it from being compared in full.
-    async fn baseline(&self) -> Result<(State, Option<String>)> {
+    /// The members that differ, as last stored and as they are, and what keeps them from being compared in full.
+    async fn differences(&self, state: &CompactState) -> Result<(State, State, Option<String>)> {
         let history = &self.holdfast.history;
-        let Some(current) = &self.chronicle.current else { return Ok((State::new(), None)) };
-        let mut state = match history.archive.state(&self.chronicle.id, &current.name).await {
-            Err(error @ Error::Damaged { .. }) => {
-                return Ok((State::new(), Some(format!("Every resource is listed as added, because {error}."))));
-            }
-            state => state?,
+        let (stored, mut note) = match &self.chronicle.current {
+            None => (CompactState::new(), None),
+            Some(current) => match history.archive.state(&self.chronicle.id, &current.name).await {
+                Err(error @ Error::Damaged { .. }) => {
+                    (CompactState::new(), Some(format!("Every resource is listed as added, because {error}.")))
+                }
+                stored => (stored?, None),
+            },
         };
-        let mut note = None;
-        for (object, tree) in &mut state {
+        let mut before = members_unlike(&stored, state)?;
+        for (object, tree) in &mut before {
             match history.keys()?.resealed(object, tree.clone()) {
                 Ok(resealed) => *tree = resealed,
-                Err(_) => note = Some("The encryption key was replaced, so every masked value is listed as changed."),
+                Err(_) => {
+                    note = Some("The encryption key was replaced, so every masked value is listed as changed.".into());
+                }
             }
         }
-        Ok((state, note.map(str::to_owned)))
+        Ok((before, members_unlike(state, &stored)?, note))
     }
 
     /// Opens a cycle or brings the open one up to date, and has pages show it before anything is stored.

@@ -5,7 +5,8 @@ use std::{cmp::Reverse, sync::Arc};
 use holdfast_model::{
     access::{Action, Caller},
     history::{
-        Chronicle, Cycle, DeletedApplication, HistoryView, ObjectComparison, State, compare_states, masked_objects,
+        Chronicle, CompactState, Cycle, DeletedApplication, HistoryView, ObjectComparison, compare_states,
+        masked_objects, members_unlike,
     },
 };
 use serde_json::{Value, json};
@@ -15,7 +16,7 @@ use crate::{Error, Holdfast, Result};
 
 impl History {
     /// With its credentials still sealed.
-    pub async fn snapshot(&self, chronicle: &Chronicle, generation: i64) -> Result<State> {
+    pub async fn snapshot(&self, chronicle: &Chronicle, generation: i64) -> Result<CompactState> {
         let snapshot = chronicle.snapshot(generation).ok_or_else(|| no_snapshot(chronicle, generation))?;
         self.archive.state(&chronicle.id, &snapshot.stored.name).await
     }
@@ -34,7 +35,7 @@ impl Holdfast {
     }
 
     /// An application may have spanned more namespaces then than now.
-    async fn snapshot_for(&self, caller: &Caller, chronicle: &Chronicle, generation: i64) -> Result<State> {
+    async fn snapshot_for(&self, caller: &Caller, chronicle: &Chronicle, generation: i64) -> Result<CompactState> {
         let mut state = self.history.snapshot(chronicle, generation).await?;
         let reach = caller.reach(Action::ViewApplications)?;
         state.retain(|object, _| reach.includes(&object.namespace));
@@ -48,7 +49,9 @@ impl Holdfast {
         let Chronicle { id, name, generation, deleted_at, incident, snapshots, .. } =
             match (self.history.chronicle(id).await, live_name) {
                 (Err(Error::NotFound { .. } | Error::NotReady), Some(name)) => {
-                    Chronicle { id: id.into(), name, ..Chronicle::default() }
+                    // Just after a start it may be stored, and not yet known to be.
+                    let stored = self.history.archive.chronicle(id).await.ok().flatten();
+                    stored.unwrap_or(Chronicle { id: id.into(), name, ..Chronicle::default() })
                 }
                 (stored, _) => stored?,
             };
@@ -81,20 +84,22 @@ impl Holdfast {
     /// Whole objects, with Secret values and credentials masked.
     pub async fn snapshot(&self, caller: &Caller, id: &str, generation: i64) -> Result<Vec<Value>> {
         let chronicle = self.chronicle_for(caller, id).await?;
-        Ok(masked_objects(self.snapshot_for(caller, &chronicle, generation).await?))
+        let state = self.snapshot_for(caller, &chronicle, generation).await?;
+        Ok(masked_objects(members_unlike(&state, &CompactState::new())?))
     }
 
     pub async fn compare(&self, caller: &Caller, id: &str, from: i64, to: i64) -> Result<Vec<ObjectComparison>> {
         let (chronicle, keys) = (self.chronicle_for(caller, id).await?, self.history.keys()?);
-        let read = async |generation| {
-            let mut state = self.snapshot_for(caller, &chronicle, generation).await?;
+        let (from, to) = tokio::try_join!(biased; self.snapshot_for(caller, &chronicle, from), self.snapshot_for(caller, &chronicle, to))?;
+        let unlike = |one, other| {
+            let mut state = members_unlike(one, other)?;
             // Without their key, sealed values can still be shown as masks.
             state
                 .iter_mut()
                 .for_each(|(object, tree)| *tree = keys.resealed(object, tree.clone()).unwrap_or(tree.take()));
             Ok::<_, Error>(state)
         };
-        Ok(compare_states(&read(from).await?, &read(to).await?))
+        Ok(compare_states(&unlike(&from, &to)?, &unlike(&to, &from)?))
     }
 
     /// Those that can be restored, latest first.

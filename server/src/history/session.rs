@@ -76,7 +76,7 @@ impl<'a> Session<'a> {
     /// Writes the current state again, which mends its blobs and proves that the store takes writes.
     pub async fn secure_current(&self) -> Result<()> {
         let (history, id) = (&self.holdfast.history, &self.chronicle.id);
-        let packed = Packed::new(&Capture::take(self.holdfast, id).await.state(history.keys()?))?;
+        let packed = Packed::new(&Capture::take(self.holdfast, id).await.state(history.keys()?)?)?;
         match self.chronicle.current.as_ref() == Some(&packed.stored) {
             true => history.archive.put_state(id, &packed).await,
             false => Ok(()),

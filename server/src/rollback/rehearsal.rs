@@ -12,7 +12,7 @@ use holdfast_model::{
 use serde_json::Value;
 
 use super::objects::{self, Manner, Setback};
-use crate::{Error, Holdfast, Result};
+use crate::{Holdfast, Result};
 
 const CONCURRENT_REQUESTS: usize = 8;
 /// Controllers write an object's status between a read and a write, most of all during a rollout.
@@ -24,7 +24,7 @@ pub struct Rehearsal<'a> {
     pub preview: RollbackPreview,
     target: State,
     live: BTreeMap<ObjectRef, Live>,
-    /// The objects that differ, as they were read. A write names that version, so it fails if they have changed since.
+    /// The objects as they were read. A write names that version, so it fails if they have changed since.
     seen: BTreeMap<ObjectRef, String>,
     ticked: Vec<ObjectRef>,
 }
@@ -34,11 +34,8 @@ impl<'a> Rehearsal<'a> {
     pub async fn hold(holdfast: &'a Holdfast, id: &str, generation: i64, ticked: &[ObjectRef]) -> Result<Self> {
         let history = &holdfast.history;
         let chronicle = history.chronicle(id).await?;
-        let mut target = history.snapshot(&chronicle, generation).await?;
-        for (object, tree) in &mut target {
-            *tree = history.keys()?.resealed(object, tree.take())?;
-        }
-        let namespaces: BTreeSet<_> = target.keys().map(|object| object.namespace.clone()).collect();
+        let snapshot = history.snapshot(&chronicle, generation).await?;
+        let namespaces: BTreeSet<_> = snapshot.keys().map(|object| object.namespace.clone()).collect();
         let mut missing_namespaces = Vec::new();
         for namespace in namespaces {
             if holdfast.excluded_namespaces().contains(&*namespace) {
@@ -55,16 +52,23 @@ impl<'a> Rehearsal<'a> {
 
         let application = holdfast.discovery.index.read().catalog().get(id).cloned();
         let concerned: BTreeSet<ObjectRef> =
-            application.iter().flat_map(|it| &it.resources).chain(target.keys()).cloned().collect();
-        let reads = stream::iter(concerned).map(|object| async move {
-            let Some(whole) = objects::read(holdfast, &object).await? else { return Ok(None) };
-            Ok::<_, Error>(Some(((object.clone(), describe(holdfast, id, &object, &whole)?), (object, whole))))
-        });
-        let found: Vec<_> = reads.buffered(CONCURRENT_REQUESTS).try_collect().await?;
-        let (live, mut seen): (BTreeMap<_, _>, BTreeMap<_, _>) = found.into_iter().flatten().unzip();
+            application.iter().flat_map(|it| &it.resources).chain(snapshot.keys()).cloned().collect();
+        let reads = stream::iter(concerned)
+            .map(|object| async move { objects::read(holdfast, &object).await.map(|whole| (object, whole)) });
+        let mut reads = reads.buffered(CONCURRENT_REQUESTS);
+        let (mut target, mut live, mut seen) = (State::new(), BTreeMap::new(), BTreeMap::new());
+        while let Some((object, whole)) = reads.try_next().await? {
+            let tree = snapshot.get(&object).map(|json| serde_json::from_str(json.get())).transpose()?;
+            let tree = tree.map(|tree| history.keys()?.resealed(&object, tree)).transpose()?;
+            let found = whole.as_ref().map(|whole| describe(holdfast, id, &object, whole)).transpose()?;
+            if found.as_ref().zip(tree.as_ref()).is_none_or(|(found, tree)| found.matters_to_plan(object.kind, tree)) {
+                target.extend(tree.map(|tree| (object.clone(), tree)));
+                live.extend(found.map(|found| (object.clone(), found)));
+                seen.extend(whole.map(|whole| (object, whole)));
+            }
+        }
 
         let (steps, warnings) = (plan(&target, &live, ticked), warnings(&target, &live));
-        let seen = steps.iter().filter_map(|step| seen.remove_entry(&step.object)).collect();
         let preview =
             RollbackPreview { target_generation: generation, missing_namespaces, steps: Vec::new(), warnings };
         let mut rehearsal = Self { holdfast, chronicle, preview, target, live, seen, ticked: ticked.to_vec() };
