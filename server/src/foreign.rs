@@ -7,15 +7,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use holdfast_model::{discovery::Kind, names::FIELD_MANAGER, views::NoticeKind};
+use holdfast_model::{discovery::Kind, views::NoticeKind};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::{Api, Client, api::PostParams, runtime::watcher};
+use kube::{Api, Client, runtime::watcher};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::{
     Error, Holdfast, Own, Result, Store, Topic,
-    cluster::{Name, Raw, Sink, Source, WatchState, Watcher, answer},
+    cluster::{Name, Raw, Sink, Source, WatchState, Watcher, if_new, post_params},
     inbox::Fanout,
 };
 
@@ -54,11 +54,8 @@ impl ForeignKind {
         if self.is_installed()? {
             return Ok(false);
         }
-        let params = PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run: false };
-        match answer(Api::all(client.clone()).create(&params, &crd())).await {
-            Err(error) if error.api_code() != Some(409) => return Err(error),
-            _ => tokio::time::timeout(ESTABLISHING, until(&mut self.changes(), WatchState::is_served)).await?,
-        }
+        if_new(Api::all(client.clone()).create(&post_params(), &crd())).await?;
+        tokio::time::timeout(ESTABLISHING, until(&mut self.changes(), WatchState::is_served)).await?;
         Ok(true)
     }
 

@@ -15,7 +15,7 @@ use kube::{
     runtime::wait::{Condition, conditions::is_crd_established},
 };
 
-use super::answer;
+use super::{answer, if_new};
 use crate::{Result, StartError};
 
 const FINGERPRINT: &str = "erpi.telark/fingerprint";
@@ -36,11 +36,12 @@ async fn ensure_namespace(api: Api<Namespace>, name: &str) -> Result<String> {
     let metadata = ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() };
     let namespace = match answer(api.get_opt(name)).await? {
         Some(existing) => existing,
-        None => match answer(api.create(&PostParams::default(), &Namespace { metadata, ..Namespace::default() })).await
-        {
-            Err(error) if error.api_code() == Some(409) => answer(api.get(name)).await?,
-            created => created?,
-        },
+        None => {
+            match if_new(api.create(&PostParams::default(), &Namespace { metadata, ..Namespace::default() })).await? {
+                Some(created) => created,
+                None => answer(api.get(name)).await?,
+            }
+        }
     };
     Ok(namespace.uid().unwrap_or_default())
 }

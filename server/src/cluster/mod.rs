@@ -11,8 +11,12 @@ mod watch;
 use std::{error::Error as _, time::Duration};
 
 pub use helm_record::HelmRecord;
+use holdfast_model::names::FIELD_MANAGER;
 pub use install::install;
-use kube::{Client, Config};
+use kube::{
+    Client, Config,
+    api::{PatchParams, PostParams},
+};
 pub use raw::{Name, Raw};
 pub use rights::{Right, lacking_rights};
 pub use secrets::Secrets;
@@ -43,6 +47,33 @@ pub async fn connect() -> Result<Connection, StartError> {
 /// Awaits a request, but not for ever.
 pub async fn answer<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T> {
     Ok(tokio::time::timeout(ANSWER_TIMEOUT, request).await??)
+}
+
+/// As [`answer`], but nothing when the object or its kind does not exist.
+pub async fn if_found<T>(request: impl Future<Output = kube::Result<T>>) -> Result<Option<T>> {
+    unless(404, answer(request).await)
+}
+
+/// As [`answer`] for a create, but nothing when the object exists already.
+pub async fn if_new<T>(request: impl Future<Output = kube::Result<T>>) -> Result<Option<T>> {
+    unless(409, answer(request).await)
+}
+
+fn unless<T>(code: u16, answer: Result<T>) -> Result<Option<T>> {
+    match answer {
+        Err(error) if error.api_code() == Some(code) => Ok(None),
+        answer => answer.map(Some),
+    }
+}
+
+/// For a create or a replace under Holdfast's name.
+pub fn post_params() -> PostParams {
+    PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run: false }
+}
+
+/// For a merge patch under Holdfast's name.
+pub fn patch_params() -> PatchParams {
+    PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() }
 }
 
 /// The API server's own words, or else the root cause.

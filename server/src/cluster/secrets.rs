@@ -9,7 +9,7 @@ use kube::{
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::answer;
+use super::{answer, if_found, if_new};
 use crate::{Error, Result};
 
 pub struct Secrets(Api<Secret>);
@@ -40,10 +40,8 @@ impl Secrets {
         if let Some(stored) = self.read(name).await? {
             return Ok(stored);
         }
-        match answer(self.0.create(&PostParams::default(), &secret(name, fields)?)).await {
-            Err(error) if error.api_code() != Some(409) => Err(error),
-            _ => self.read(name).await?.ok_or_else(|| Error::not_found("Secret", name)),
-        }
+        if_new(self.0.create(&PostParams::default(), &secret(name, fields)?)).await?;
+        self.read(name).await?.ok_or_else(|| Error::not_found("Secret", name))
     }
 
     pub async fn write(&self, name: &str, fields: &impl Serialize) -> Result<()> {
@@ -52,9 +50,6 @@ impl Secrets {
     }
 
     pub async fn delete(&self, name: &str) -> Result<()> {
-        match answer(self.0.delete(name, &Default::default())).await {
-            Err(error) if error.api_code() != Some(404) => Err(error),
-            _ => Ok(()),
-        }
+        if_found(self.0.delete(name, &Default::default())).await.map(drop)
     }
 }

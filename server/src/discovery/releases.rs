@@ -19,7 +19,7 @@ use serde_json::Value;
 
 use crate::{
     Holdfast, Result,
-    cluster::{HelmRecord, answer},
+    cluster::{HelmRecord, answer, if_found},
 };
 
 /// A release can grow into a namespace that it was refused.
@@ -95,10 +95,7 @@ async fn recorded_namespaces(client: &Client, claim: &Claim) -> Result<Option<BT
             &claim.home,
             &api_resource(group, version, kind, plural),
         );
-        match answer(api.get(&claim.name)).await {
-            Err(error) if error.api_code() == Some(404) => Ok(None),
-            record => record.map(|record| Some(record.data)),
-        }
+        if_found(api.get(&claim.name)).await.map(|record| record.map(|record| record.data))
     };
     let text = |value: &Value| value.as_str().map(String::from);
     match claim.signal {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use holdfast_model::{
     FieldError,
-    names::FIELD_MANAGER,
     resources::{Operator, TrilioVaultManager},
     trilio::first_lost,
 };
@@ -17,7 +16,10 @@ use super::{
     cache::key_of,
     store::{Part, name_the_field},
 };
-use crate::{Result, cluster::answer};
+use crate::{
+    Result,
+    cluster::{answer, post_params},
+};
 
 impl Own for Operator {
     const IS_FOREIGN: bool = true;
@@ -27,8 +29,8 @@ impl Own for TrilioVaultManager {
     const IS_FOREIGN: bool = true;
 }
 
-fn params(dry_run: bool) -> PostParams {
-    PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run }
+fn dry_run() -> PostParams {
+    PostParams { dry_run: true, ..post_params() }
 }
 
 fn check_intact<K: Own>(sent: &K, kept: &K) -> Result<()> {
@@ -41,7 +43,7 @@ fn check_intact<K: Own>(sent: &K, kept: &K) -> Result<()> {
 impl<K: Own> Store<K> {
     pub(crate) async fn create_intact(&self, object: K) -> Result<Arc<K>> {
         let (api, _) = self.locate(&key_of::<K>(object.meta()));
-        check_intact(&object, &answer(api.create(&params(true), &object)).await.map_err(name_the_field)?)?;
+        check_intact(&object, &answer(api.create(&dry_run(), &object)).await.map_err(name_the_field)?)?;
         self.create(object).await
     }
 
@@ -58,7 +60,7 @@ impl<K: Own> Store<K> {
         object.meta_mut().managed_fields = None;
         let key = key_of::<K>(object.meta());
         let (api, name) = self.locate(&key);
-        check_intact(&object, &answer(api.replace(name, &params(true), &object)).await?)?;
-        answer(api.replace(name, &params(false), &object)).await
+        check_intact(&object, &answer(api.replace(name, &dry_run(), &object)).await?)?;
+        answer(api.replace(name, &post_params(), &object)).await
     }
 }

@@ -6,10 +6,10 @@ use std::{
     time::Duration,
 };
 
-use holdfast_model::{FieldError, names::FIELD_MANAGER};
+use holdfast_model::FieldError;
 use kube::{
     Api, Client, Resource, ResourceExt,
-    api::{DeleteParams, Patch, PatchParams, PostParams},
+    api::{DeleteParams, Patch},
     core::{ApiResource, NamespaceResourceScope},
 };
 use tokio::sync::{Mutex, MutexGuard, watch};
@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     Error, Result, StartError,
-    cluster::{Source, WatchState, Watcher, answer},
+    cluster::{Source, WatchState, Watcher, answer, if_found, patch_params, post_params},
     inbox::Inbox,
 };
 
@@ -118,9 +118,8 @@ impl<K: Own> Store<K> {
 
     pub async fn create(&self, mut object: K) -> Result<Arc<K>> {
         object.fill_id();
-        let params = PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run: false };
         let (api, _) = self.locate(&key_of::<K>(object.meta()));
-        Ok(self.cache.insert(answer(api.create(&params, &object)).await.map_err(name_the_field)?))
+        Ok(self.cache.insert(answer(api.create(&post_params(), &object)).await.map_err(name_the_field)?))
     }
 
     /// `change` may run several times, each time on the latest version. What it does to the status is not saved.
@@ -145,9 +144,8 @@ impl<K: Own> Store<K> {
         let _turn = self.turn(name).await;
         let known = self.get(name);
         let (api, name) = self.locate(name);
-        match answer(api.delete(name, &DeleteParams::default())).await.map(|answer| answer.left()) {
-            Err(error) if error.api_code() != Some(404) => return Err(error),
-            Ok(Some(held)) if K::IS_FOREIGN && !held.finalizers().is_empty() => drop(self.cache.insert(held)),
+        match if_found(api.delete(name, &DeleteParams::default())).await?.and_then(|answer| answer.left()) {
+            Some(held) if K::IS_FOREIGN && !held.finalizers().is_empty() => drop(self.cache.insert(held)),
             _ => known.iter().for_each(|known| self.cache.mark_deleted(known)),
         }
         Ok(())
@@ -166,7 +164,8 @@ impl<K: Own> Store<K> {
     ) -> Result<Arc<K>> {
         let _turn = self.turn(name).await;
         let mut current = self.get(name);
-        for attempt in 0.. {
+        let mut attempt = 0;
+        loop {
             if attempt > 0 || (current.is_none() && blank.is_none()) {
                 let (api, name) = self.locate(name);
                 current = answer(api.get_opt(name)).await?.map(|fresh| self.cache.insert(fresh));
@@ -184,8 +183,8 @@ impl<K: Own> Store<K> {
                 }
                 written => return written,
             }
+            attempt += 1;
         }
-        unreachable!("the loop returns")
     }
 
     async fn patch(&self, current: &Arc<K>, mut wanted: K, part: Part) -> Result<Arc<K>> {
@@ -205,10 +204,9 @@ impl<K: Own> Store<K> {
         patch["metadata"]["resourceVersion"] = current.resource_version().into();
         let (key, patch) = (key_of::<K>(current.meta()), Patch::Merge(patch));
         let (api, name) = self.locate(&key);
-        let params = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
         let stored = match part {
-            Part::Main | Part::Whole => answer(api.patch(name, &params, &patch)).await,
-            Part::Status => answer(api.patch_status(name, &params, &patch)).await,
+            Part::Main | Part::Whole => answer(api.patch(name, &patch_params(), &patch)).await,
+            Part::Status => answer(api.patch_status(name, &patch_params(), &patch)).await,
         };
         Ok(self.cache.insert(stored.map_err(name_the_field)?))
     }

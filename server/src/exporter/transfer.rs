@@ -1,17 +1,19 @@
 //! Holdfast's resources as a whole, for a backup. They stay untyped, so that a malformed one is carried too.
 
 use futures::{StreamExt, TryStreamExt, stream};
-use holdfast_model::{
-    names::FIELD_MANAGER,
-    resources::{ApplicationAsResource, Category, GlobalConfig, Group, ProtectionPlan, Role, User, UserPasskey},
+use holdfast_model::resources::{
+    ApplicationAsResource, Category, GlobalConfig, Group, ProtectionPlan, Role, User, UserPasskey,
 };
 use kube::{
     Api, Client, ResourceExt,
-    api::{DynamicObject, ListParams, ObjectMeta, PostParams},
+    api::{DynamicObject, ListParams, ObjectMeta},
     core::{ApiResource, TypeMeta},
 };
 
-use crate::{Error, Result, cluster::answer};
+use crate::{
+    Error, Result,
+    cluster::{answer, post_params},
+};
 
 const PAGE: u32 = 100;
 const CONCURRENT_WRITES: usize = 8;
@@ -76,7 +78,7 @@ pub async fn write_all(client: &Client, namespace: &str, objects: &[DynamicObjec
 
 /// With its status, where a plan keeps the terms that were approved.
 async fn write(api: &Api<DynamicObject>, mut object: DynamicObject) -> Result<()> {
-    let (name, params) = (object.name_any(), PostParams { field_manager: Some(FIELD_MANAGER.into()), dry_run: false });
+    let (name, params) = (object.name_any(), post_params());
     object.metadata.resource_version = answer(api.get_metadata_opt(&name)).await?.and_then(|it| it.resource_version());
     let written = match object.metadata.resource_version {
         Some(_) => answer(api.replace(&name, &params, &object)).await?,

@@ -20,7 +20,7 @@ use tokio::sync::watch;
 
 use crate::{
     Holdfast, Result,
-    cluster::{Name, Raw, Sink, Source, WatchState, answer},
+    cluster::{Name, Raw, Sink, Source, WatchState, answer, if_found},
     inbox::Fanout,
 };
 
@@ -168,14 +168,9 @@ impl Deployer {
     }
 
     pub async fn remove(&self, address: &Address) -> Result<()> {
-        match answer(
-            self.api(address.kind, address.namespace.as_deref()).delete(&address.name, &DeleteParams::default()),
-        )
-        .await
-        {
-            Err(error) if error.api_code() != Some(404) => return Err(error),
-            _ => self.objects.lock().remove(address),
-        };
+        let api = self.api(address.kind, address.namespace.as_deref());
+        if_found(api.delete(&address.name, &DeleteParams::default())).await?;
+        self.objects.lock().remove(address);
         Ok(())
     }
 

@@ -12,7 +12,10 @@ use holdfast_model::{
 use kube::{Api, Client, api::DynamicObject, core::GroupVersion};
 use parking_lot::Mutex;
 
-use crate::{Result, cluster::answer};
+use crate::{
+    Result,
+    cluster::{answer, if_found},
+};
 
 const MAX_OWNER_DEPTH: usize = 5;
 const MAX_REMEMBERED_OWNERS: usize = 10_000;
@@ -40,14 +43,11 @@ impl Resolver {
             return Ok(None);
         };
         let listed = if group.is_empty() {
-            answer(self.client.list_core_api_resources(api_version)).await
+            if_found(self.client.list_core_api_resources(api_version)).await?
         } else {
-            answer(self.client.list_api_group_resources(api_version)).await
+            if_found(self.client.list_api_group_resources(api_version)).await?
         };
-        let resources = match listed {
-            Err(error) if error.api_code() == Some(404) => return Ok(None),
-            listed => listed?.resources,
-        };
+        let Some(resources) = listed.map(|listed| listed.resources) else { return Ok(None) };
         let found = resources
             .iter()
             .find(|resource| resource.kind.eq_ignore_ascii_case(wanted.kind.trim()) && !resource.name.contains('/'));

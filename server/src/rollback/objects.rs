@@ -14,7 +14,10 @@ use kube::{
 };
 use serde_json::Value;
 
-use crate::{Error, Holdfast, Result, cluster::answer};
+use crate::{
+    Error, Holdfast, Result,
+    cluster::{answer, if_found, if_new},
+};
 
 const PLAN_REFUSAL: &str = "Holdfast plan ";
 /// Masking anything shorter would garble messages.
@@ -45,10 +48,7 @@ fn api(holdfast: &Holdfast, object: &ObjectRef) -> Api<DynamicObject> {
 }
 
 pub async fn read(holdfast: &Holdfast, object: &ObjectRef) -> Result<Option<Value>> {
-    match answer(api(holdfast, object).get(&object.name)).await {
-        Err(error) if error.api_code() == Some(404) => Ok(None),
-        found => Ok(Some(serde_json::to_value(found?)?)),
-    }
+    Ok(if_found(api(holdfast, object).get(&object.name)).await?.map(serde_json::to_value).transpose()?)
 }
 
 pub async fn namespace_exists(holdfast: &Holdfast, name: &str) -> Result<bool> {
@@ -65,10 +65,7 @@ pub async fn create_namespace(holdfast: &Holdfast, name: &str, metadata: Option<
         metadata.filter(|it| it.is_object()).cloned().map(serde_json::from_value).transpose()?.unwrap_or_default();
     let namespace =
         Namespace { metadata: ObjectMeta { name: Some(name.to_owned()), ..metadata }, ..Namespace::default() };
-    match answer(Api::<Namespace>::all(holdfast.client.clone()).create(&manner.params(), &namespace)).await {
-        Err(error) if error.api_code() != Some(409) => Err(error),
-        _ => Ok(()),
-    }
+    if_new(Api::<Namespace>::all(holdfast.client.clone()).create(&manner.params(), &namespace)).await.map(drop)
 }
 
 /// `live` is the object that the step was made for. Returns the resourceVersion that was written.

@@ -6,7 +6,6 @@ use holdfast_model::{
     FieldError,
     access::{Action, Caller},
     history::hunks,
-    names::FIELD_MANAGER,
     resources::{Operator, TrilioVaultManager},
     trilio::{
         Credentials, InstancePreview, Keeper, RETRY_ANNOTATION, VERSION_FIELD, chart_values, check_rivals, declared,
@@ -15,17 +14,18 @@ use holdfast_model::{
     },
 };
 use k8s_openapi::api::core::v1::Namespace;
-use kube::{
-    Api, CustomResourceExt, ResourceExt,
-    api::{ObjectMeta, PostParams},
-};
+use kube::{Api, CustomResourceExt, ResourceExt, api::ObjectMeta};
 use serde_json::{Value, json};
 
 use super::{
     helm::{Chart, Helm},
     release::Release,
 };
-use crate::{Error, Holdfast, Result, cluster::answer, now};
+use crate::{
+    Error, Holdfast, Result,
+    cluster::{answer, if_new, post_params},
+    now,
+};
 
 fn running_version(instance: &TrilioVaultManager) -> Option<&str> {
     instance.status.as_ref()?.release_version.as_deref()
@@ -93,8 +93,7 @@ impl Holdfast {
                 metadata: ObjectMeta { name: wanted.namespace(), ..ObjectMeta::default() },
                 ..Namespace::default()
             };
-            let params = PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run: false };
-            answer(Api::all(self.client.clone()).create(&params, &namespace)).await?;
+            if_new(Api::all(self.client.clone()).create(&post_params(), &namespace)).await?;
         }
         let key = instance_key(&wanted);
         let created = self

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use holdfast_model::names::FIELD_MANAGER;
 use kube::{
     Api, Client, ResourceExt,
     api::{DynamicObject, Patch, PatchParams},
@@ -12,7 +11,10 @@ use kube::{
 use serde_json::{Value, json};
 
 use super::{helm::Target, lookout::Place};
-use crate::{Error, Result, cluster::answer};
+use crate::{
+    Error, Result,
+    cluster::{answer, patch_params},
+};
 
 /// Helm puts it on every object of a release.
 pub const HELM_LABEL: (&str, &str) = ("app.kubernetes.io/managed-by", "Helm");
@@ -102,10 +104,9 @@ impl Upkeep<'_> {
             }
         };
         if let Some(label) = self.operator_label.as_ref().filter(|label| !labels.contains_key(*label)) {
-            let params = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
             let patch = Patch::Merge(json!({ "metadata": { "labels": { label: "" } } }));
             // Such as a freeze's refusal. The release is no worse for it.
-            if let Err(error) = answer(api.patch_metadata(&name, &params, &patch)).await {
+            if let Err(error) = answer(api.patch_metadata(&name, &patch_params(), &patch)).await {
                 tracing::warn!(kind = resource.kind, name, %error, "could not label a component for its Operator");
             }
         }

@@ -13,7 +13,7 @@ use kube::{
 
 use crate::{
     Holdfast, Result,
-    cluster::{Right, answer, lacking_rights},
+    cluster::{Right, if_found, lacking_rights},
 };
 
 const SNAPSHOTS: &str = "snapshot.storage.k8s.io";
@@ -79,8 +79,10 @@ impl Holdfast {
 
     async fn survey(&self) -> ClusterSurvey {
         let snapshot_kinds = async {
-            let served = answer(self.client.list_api_group_resources(&format!("{SNAPSHOTS}/v1"))).await?;
-            Ok(served.resources.into_iter().map(|resource| resource.kind).collect())
+            let served = if_found(self.client.list_api_group_resources(&format!("{SNAPSHOTS}/v1"))).await?;
+            Result::<_>::Ok(
+                served.into_iter().flat_map(|served| served.resources).map(|resource| resource.kind).collect(),
+            )
         };
         let storage = api_resource("storage.k8s.io", "v1", "StorageClass", "storageclasses");
         let snapshots = api_resource(SNAPSHOTS, "v1", "VolumeSnapshotClass", "volumesnapshotclasses");
@@ -91,24 +93,21 @@ impl Holdfast {
         );
         ClusterSurvey {
             version: self.config().spec.cluster.version.clone(),
-            snapshot_kinds: or_none(kinds),
-            storage_classes: or_none(storage),
-            snapshot_classes: or_none(snapshots),
+            snapshot_kinds: kinds.map_err(|error| error.to_string()),
+            storage_classes: storage.map_err(|error| error.to_string()),
+            snapshot_classes: snapshots.map_err(|error| error.to_string()),
         }
     }
 }
 
 /// Of a kind that is not served there are none.
-fn or_none<T>(listed: Result<Vec<T>>) -> Result<Vec<T>, String> {
-    listed.or_else(|error| if error.api_code() == Some(404) { Ok(Vec::new()) } else { Err(error.to_string()) })
-}
-
 async fn classes(client: &Client, resource: ApiResource, driver: &str) -> Result<Vec<DriverClass>> {
-    let listed = answer(Api::<DynamicObject>::all_with(client.clone(), &resource).list(&ListParams::default())).await?;
+    let listed =
+        if_found(Api::<DynamicObject>::all_with(client.clone(), &resource).list(&ListParams::default())).await?;
     let class = |class: &DynamicObject| {
         Some(DriverClass { name: class.name_any(), driver: class.data[driver].as_str()?.to_owned() })
     };
-    Ok(listed.iter().filter_map(class).collect())
+    Ok(listed.iter().flatten().filter_map(class).collect())
 }
 
 async fn rights(client: &Client, needed: impl Iterator<Item = &Right<'static>>) -> Finding {

@@ -19,7 +19,7 @@ use strum::VariantArray;
 
 use super::{Installation, open_beside_server};
 use crate::{
-    cluster::{Right, Watcher, answer, lacking_rights},
+    cluster::{Right, Watcher, answer, if_found, lacking_rights},
     exporter::Exporter,
     failures, outbound,
 };
@@ -111,9 +111,8 @@ impl Installation {
         };
         for kind in kinds {
             let api = Api::<DynamicObject>::all_with(self.client.clone(), &kind.api_resource());
-            match answer(api.list_metadata(&ListParams::default().limit(1))).await {
-                Err(error) if error.api_code() == Some(404) => {}
-                listed => return listed.map(|_| format!("{engine}: the cluster serves {kind}")).map_err(text),
+            if if_found(api.list_metadata(&ListParams::default().limit(1))).await.map_err(text)?.is_some() {
+                return Ok(format!("{engine}: the cluster serves {kind}"));
             }
         }
         Err(format!("{engine}: the cluster does not serve its policies; {remedy}"))

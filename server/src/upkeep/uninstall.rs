@@ -9,7 +9,7 @@ use kube::{
 use strum::VariantArray;
 
 use super::{Installation, Result};
-use crate::{cluster::answer, plans::Deployer};
+use crate::{cluster::if_found, plans::Deployer};
 
 impl Installation {
     /// Removes every policy and webhook of this Holdfast, telling of each. Resources and data stay.
@@ -19,10 +19,7 @@ impl Installation {
         let own = ListParams::default().labels(&format!("{INSTANCE_LABEL}={}", self.namespace));
         for &kind in DeployedKind::VARIANTS.iter().rev() {
             let api = Api::<DynamicObject>::all_with(self.client.clone(), &kind.api_resource());
-            let objects = match answer(api.list_metadata(&own)).await {
-                Err(error) if error.api_code() == Some(404) => continue,
-                listed => listed?,
-            };
+            let Some(objects) = if_found(api.list_metadata(&own)).await? else { continue };
             for object in objects {
                 let address = Address { kind, namespace: object.namespace(), name: object.name_any() };
                 deployer.remove(&address).await?;
