@@ -1,4 +1,6 @@
-//! What webhooks and language models have in common: an address that someone typed, and the ways a call fails.
+//! What calls to other servers have in common: an address that someone typed, and the ways a call fails.
+
+use std::net::IpAddr;
 
 use jiff::SignedDuration;
 use url::Url;
@@ -23,6 +25,13 @@ pub fn parse_address(field: &str, text: &str) -> Result<Url, FieldError> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.filter(|_| !text.contains(char::is_whitespace))
         .ok_or_else(|| FieldError::new(field, "must be one whole address that starts with https:// or http://"))
+}
+
+/// Whether the address is on this machine.
+pub fn is_loopback(url: &Url) -> bool {
+    // As text, since under a scheme such as `oci` the host is not parsed.
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 /// It quotes neither the address nor the reply, since either may hold a secret.

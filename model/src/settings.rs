@@ -1,11 +1,12 @@
 //! The checks on the GlobalConfig that its schema cannot make.
 
-use url::{Host, Url};
+use url::Url;
 
 use crate::{
     FieldError,
     access::{clean_ids, clean_namespaces},
     names::{is_dns_label, is_id},
+    outbound::is_loopback,
     resources::{ApplicationJoin, ConfigSpec, OidcSettings, TrustedController},
 };
 
@@ -63,13 +64,7 @@ impl OidcSettings {
     /// The client secret goes there, and the keys that vouch for people come from there.
     pub fn has_safe_issuer(&self) -> bool {
         let Ok(url) = Url::parse(&self.issuer) else { return false };
-        let is_local = match url.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        };
-        (url.scheme() == "https" || (url.scheme() == "http" && is_local))
+        (url.scheme() == "https" || (url.scheme() == "http" && is_loopback(&url)))
             && url.query().or(url.fragment()).or(url.password()).is_none()
     }
 }

@@ -3,12 +3,16 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use holdfast_model::{Problem, paging::MAX_LIMIT};
+use holdfast_model::{
+    Problem,
+    outbound::{is_loopback, pasted},
+    paging::MAX_LIMIT,
+};
 use jiff::Timestamp;
-use reqwest::{Method, RequestBuilder, header::HeaderValue, redirect::Policy};
+use reqwest::{Method, RequestBuilder, header::HeaderValue};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use url::{Host, Url};
+use url::Url;
 
 use super::output::note;
 
@@ -66,23 +70,17 @@ pub struct Call<'a> {
 
 impl Api {
     pub fn new(url: Option<&str>) -> Result<Self> {
-        let tidy = |text: &str| text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').to_owned();
-        let url = url.map(tidy).filter(|url| !url.is_empty());
+        let url = url.map(pasted).filter(|url| !url.is_empty());
         let url = url.context("set HOLDFAST_URL to Holdfast's address, such as http://localhost:3000")?;
-        let base = Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let base = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let base = base.context("HOLDFAST_URL must start with http:// or https://, followed by a host")?;
-        let token = tidy(&std::env::var("HOLDFAST_TOKEN").unwrap_or_default());
+        let token = pasted(&std::env::var("HOLDFAST_TOKEN").unwrap_or_default()).to_owned();
         if token.is_empty() {
             bail!("set HOLDFAST_TOKEN to an API token; `holdfast admin token --email <yours>` prints one");
         }
         HeaderValue::from_str(&token).context("HOLDFAST_TOKEN must hold one token on one line")?;
-        let is_local = match base.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
-        let http = holdfast_server::outbound::client().redirect(Policy::none());
-        let http = if is_local { http.no_proxy() } else { http };
+        let http = holdfast_server::outbound::client();
+        let http = if is_loopback(&base) { http.no_proxy() } else { http };
         Ok(Self { http: http.connect_timeout(CONNECT_TIMEOUT).timeout(REPLY_TIMEOUT).build()?, base, token })
     }
 

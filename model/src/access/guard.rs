@@ -82,7 +82,7 @@ impl<'a> Guard<'a> {
     }
 
     /// Whoever holds a user's link or token has that user's rights.
-    pub fn check_entering_as(&self, user_id: &str) -> Result<(), Overreach> {
+    fn check_entering_as(&self, user_id: &str) -> Result<(), Overreach> {
         self.check_shift(&[], &self.assigned_to(user_id))
     }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     FieldError,
     names::is_dns_label,
+    outbound::pasted,
     resources::{CategoryTarget, Grant, GroupSpec, RoleSpec, RoleState, UserSpec, Validity},
 };
 
@@ -76,12 +77,8 @@ pub struct CategoryTerms {
     pub tags: CategoryTarget,
 }
 
-fn trimmed(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
-}
-
 fn line(field: &str, text: &str, limit: usize) -> Result<String, FieldError> {
-    match trimmed(text) {
+    match pasted(text) {
         text if text.chars().count() > limit => Err(FieldError::new(field, format!("at most {limit} characters"))),
         text if text.contains(char::is_control) => Err(FieldError::new(field, "must be one line of text")),
         text => Ok(text.to_owned()),
@@ -94,7 +91,7 @@ pub fn clean_name(field: &str, text: &str) -> Result<String, FieldError> {
 }
 
 pub fn clean_email(field: &str, text: &str) -> Result<String, FieldError> {
-    let email = trimmed(text).to_lowercase();
+    let email = pasted(text).to_lowercase();
     let is_part = |part: &str| {
         !part.is_empty() && !part.contains(|c: char| c.is_whitespace() || c.is_control() || "@<>,;".contains(c))
     };
@@ -106,7 +103,7 @@ pub fn clean_email(field: &str, text: &str) -> Result<String, FieldError> {
 
 /// Sorted, each once, and in lower case, as every ID and namespace is.
 pub fn clean_ids(ids: &[String]) -> Vec<String> {
-    let ids: BTreeSet<String> = ids.iter().map(|id| trimmed(id).to_lowercase()).collect();
+    let ids: BTreeSet<String> = ids.iter().map(|id| pasted(id).to_lowercase()).collect();
     ids.into_iter().filter(|id| !id.is_empty()).collect()
 }
 
@@ -124,7 +121,7 @@ pub fn clean_namespaces(field: &str, typed: &[String]) -> Result<Vec<String>, Fi
 }
 
 fn optional(text: Option<&str>) -> Option<&str> {
-    text.map(trimmed).filter(|text| !text.is_empty())
+    text.map(pasted).filter(|text| !text.is_empty())
 }
 
 impl UserTerms {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use semver::Version;
 
-use crate::{FieldError, resources::TrilioSpec};
+use crate::{FieldError, outbound::pasted, resources::TrilioSpec};
 
 /// Its name in a repository.
 pub const CHART_NAME: &str = "k8s-triliovault";
@@ -21,7 +21,7 @@ pub enum ChartSource {
 
 impl ChartSource {
     pub fn parse(text: &str) -> Result<Self, FieldError> {
-        let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let text = pasted(text);
         let refuse = |message| Err(FieldError::new("chart", message));
         if text.starts_with('/') {
             return Ok(Self::Path(text.into()));

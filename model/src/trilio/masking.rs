@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Far below etcd's limit, which the spec has to share.
-pub const MAX_SHOWN_MANIFEST_BYTES: usize = 256 << 10;
+const MAX_SHOWN_MANIFEST_BYTES: usize = 256 << 10;
 /// Masking every `1` and `yes` would leave nothing to read.
 const SHORTEST_CREDENTIAL: usize = 6;
 

@@ -39,7 +39,7 @@ impl PreflightCheck {
         }
     }
 
-    pub fn needed_to_back_up(title: &'static str, finding: Finding, fix: &'static str) -> Self {
+    fn needed_to_back_up(title: &'static str, finding: Finding, fix: &'static str) -> Self {
         let outcome = if finding.is_ok() { CheckOutcome::Passed } else { CheckOutcome::Warning };
         Self { outcome, ..Self::needed_to_install(title, finding, fix) }
     }

@@ -5,7 +5,7 @@ use holdfast_model::{
 };
 use kube::ResourceExt;
 
-use super::{check_name_is_free, check_revision, free_id};
+use super::{check_name_is_free, check_revision, is_no_page};
 use crate::{Error, Holdfast, Result, now};
 
 fn terms_of(category: &Category) -> CategoryTerms {
@@ -28,7 +28,7 @@ impl Holdfast {
     /// Returns its ID.
     pub async fn create_category(&self, caller: &Caller, terms: &CategoryTerms) -> Result<String> {
         let turn = self.turn(caller, Action::ManageCategories).await?;
-        let id = free_id(&self.exporter.categories, &terms.name);
+        let id = self.exporter.categories.free_id(&terms.name, is_no_page);
         let CategoryTerms { name, scope, tags } = self.checked_category(&id, terms)?;
         let spec = CategorySpec { id: id.clone(), name, scope, tags, creation_date: Some(now()) };
         let created = self.exporter.categories.create(Category::new(&id, spec)).await?;

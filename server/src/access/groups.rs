@@ -7,7 +7,7 @@ use holdfast_model::{
 };
 use kube::ResourceExt;
 
-use super::{check_assignable, check_name_is_free, check_revision, free_id, named_roles, page_of};
+use super::{check_assignable, check_name_is_free, check_revision, is_no_page, named_roles};
 use crate::{Holdfast, Result, now};
 
 impl Holdfast {
@@ -30,7 +30,7 @@ impl Holdfast {
         caller.require(Action::ViewGroups)?;
         let directory = self.directory();
         let found = directory.groups.iter().filter(|(_, it)| query.matches(&it.name, &it.description, &it.category_id));
-        let page = page_of(found.map(|(id, group)| ((group.name.to_lowercase(), id.clone()), (id, group))), paging)?;
+        let page = paging.by_key(found.collect(), |&(id, group)| (group.name.to_lowercase(), id.clone()))?;
         Ok(page.map(|(id, group)| self.group_view(&directory, id, group)))
     }
 
@@ -42,7 +42,7 @@ impl Holdfast {
     /// Returns its ID.
     pub async fn create_group(&self, caller: &Caller, terms: &GroupTerms) -> Result<String> {
         let turn = self.turn(caller, Action::ManageGroups).await?;
-        let id = free_id(&self.exporter.groups, &terms.name);
+        let id = self.exporter.groups.free_id(&terms.name, is_no_page);
         let mut group = GroupSpec { creation_date: Some(now()), ..GroupSpec::default() };
         self.change_group(&turn.directory, &id, &mut group, terms)?;
         Ok(turn.create(Group::new(&id, group)).await?.name_any())

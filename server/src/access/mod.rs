@@ -14,19 +14,16 @@ pub use accounts::new_token;
 use holdfast_model::{
     FieldError,
     access::{Directory, Named},
-    names::{fingerprint, slug},
-    paging::{Page, PageRequest},
+    names::fingerprint,
     resources::{OidcSettings, RoleState},
 };
 use kube::{ResourceExt, core::object::HasSpec};
 pub use mirrors::{ensure_built_in_roles, keep};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
 pub use turn::{Listed, Turn};
 pub use users::{new_link, new_user};
 
 use crate::{Error, Holdfast, Own, Result, Store};
-
-const ID_STEM_LENGTH: usize = 40;
 
 impl Holdfast {
     pub(crate) fn directory(&self) -> Directory {
@@ -48,11 +45,9 @@ pub fn usable_issuer(oidc: &OidcSettings) -> Option<String> {
     (oidc.enabled && !oidc.google_client_id.is_empty() && oidc.has_safe_issuer()).then(|| oidc.issuer.clone())
 }
 
-/// Readable where the name allows, and free in the store. `/access/roles/new` is a page.
-fn free_id<K: Own>(store: &Store<K>, name: &str) -> String {
-    let stem = slug(name, ID_STEM_LENGTH);
-    let is_free = |id: &String| id != "new" && store.get(id).is_none() && !store.is_malformed(id);
-    [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}"))).find(is_free).unwrap_or(stem)
+/// `/access/roles/new` is a page.
+fn is_no_page(id: &str) -> bool {
+    id != "new"
 }
 
 fn check_revision(seen: Option<&str>, terms: &impl Serialize) -> Result<()> {
@@ -79,14 +74,4 @@ fn check_assignable(directory: &Directory, before: &[String], after: &[String]) 
 fn named_roles(directory: &Directory, ids: &[String]) -> Vec<Named> {
     let roles = directory.roles_named(ids).into_iter().filter(|(_, role)| role.status != RoleState::Deleted);
     roles.map(|(id, role)| Named::new(id, &role.name)).collect()
-}
-
-/// One page of `items` in the order of their keys.
-fn page_of<K: Ord + Serialize + DeserializeOwned, T>(
-    items: impl Iterator<Item = (K, T)>,
-    paging: &PageRequest,
-) -> Result<Page<T>> {
-    let (sorted, cursor) = (BTreeMap::from_iter(items), paging.after::<K>()?);
-    let total = sorted.len();
-    Ok(paging.cut(sorted.into_iter().filter(|(key, _)| Some(key) > cursor.as_ref()), total)?)
 }

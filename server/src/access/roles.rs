@@ -9,7 +9,7 @@ use holdfast_model::{
 };
 use kube::ResourceExt;
 
-use super::{check_name_is_free, check_revision, free_id, page_of};
+use super::{check_name_is_free, check_revision, is_no_page};
 use crate::{Error, Holdfast, Result, now};
 
 impl Holdfast {
@@ -35,9 +35,9 @@ impl Holdfast {
         caller.require(Action::ViewRoles)?;
         let directory = self.directory();
         let found = directory.roles.iter().filter(|(_, it)| query.matches(&it.name, &it.description, &it.category_id));
-        let key =
-            |id: &String, role: &RoleSpec| (role.status == RoleState::Deleted, Reverse(role.priority), id.clone());
-        let page = page_of(found.map(|(id, role)| (key(id, role), (id, role))), paging)?;
+        let page = paging.by_key(found.collect(), |&(id, role)| {
+            (role.status == RoleState::Deleted, Reverse(role.priority), id.clone())
+        })?;
         Ok(page.map(|(id, role)| self.role_view(&directory, id, role)))
     }
 
@@ -50,7 +50,7 @@ impl Holdfast {
     /// Returns its ID.
     pub async fn create_role(&self, caller: &Caller, terms: &RoleTerms) -> Result<String> {
         let turn = self.turn(caller, Action::ManageRoles).await?;
-        let (id, mut role) = (free_id(&self.exporter.roles, &terms.name), RoleSpec::default());
+        let (id, mut role) = (self.exporter.roles.free_id(&terms.name, is_no_page), RoleSpec::default());
         self.change_role(&turn.directory, &id, &mut role, terms)?;
         Ok(turn.create(Role::new(&id, role)).await?.name_any())
     }

@@ -13,9 +13,10 @@ use holdfast_model::{
 use jiff::SignedDuration;
 use kube::ResourceExt;
 
-use super::{ID_STEM_LENGTH, Turn, check_assignable, check_revision, named_roles, page_of};
+use super::{Turn, check_assignable, check_revision, named_roles};
 use crate::{Error, Holdfast, Result, auth::random_token, now};
 
+const ID_STEM_LENGTH: usize = 40;
 const INVITATION_LIFETIME: SignedDuration = SignedDuration::from_hours(72);
 
 /// Never under an earlier ID, so that a deleted user's passkeys, sessions and memberships stay dead.
@@ -58,7 +59,7 @@ impl Holdfast {
                 && query.state.is_none_or(|state| state == directory.state_of(id, user))
                 && (query.role.is_empty() || directory.assigned_to(id).contains_key(query.role.as_str()))
         });
-        let page = page_of(found.map(|(id, user)| ((user.username.to_lowercase(), id.clone()), (id, user))), paging)?;
+        let page = paging.by_key(found.collect(), |&(id, user)| (user.username.to_lowercase(), id.clone()))?;
         Ok(page.map(|(id, user)| view(&directory, id, user)))
     }
 

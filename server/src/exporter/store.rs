@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use holdfast_model::FieldError;
+use holdfast_model::{FieldError, names::slug};
 use kube::{
     Api, Client, Resource, ResourceExt,
     api::{DeleteParams, Patch},
@@ -27,6 +27,7 @@ use crate::{
 
 const LOCK_STRIPES: usize = 64;
 const MAX_ATTEMPTS: u64 = 50;
+const ID_STEM_LENGTH: usize = 40;
 
 /// Reads come from memory and include the caller's own writes. Writes to one resource take turns, start again
 /// from the latest version on a conflict, and are left out when they would change nothing.
@@ -114,6 +115,13 @@ impl<K: Own> Store<K> {
 
     pub(crate) fn is_malformed(&self, name: &str) -> bool {
         self.cache.is_malformed(name)
+    }
+
+    /// An ID that no resource has, and that is readable where the name allows.
+    pub(crate) fn free_id(&self, name: &str, is_allowed: impl Fn(&str) -> bool) -> String {
+        let stem = slug(name, ID_STEM_LENGTH);
+        let is_free = |id: &String| self.get(id).is_none() && !self.is_malformed(id) && is_allowed(id);
+        [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}"))).find(is_free).unwrap_or(stem)
     }
 
     pub async fn create(&self, mut object: K) -> Result<Arc<K>> {

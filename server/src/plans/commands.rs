@@ -6,7 +6,7 @@ use holdfast_model::{
     FieldError,
     access::{Action, Actor, Caller},
     ledger::PlanEvent,
-    names::{fingerprint, slug},
+    names::fingerprint,
     plans::BREAK_GLASS_LASTS,
     resources::{Exemption, Phase, PlanSpec, ProtectionPlan, SubjectKind, Terms},
     views::PlanAction,
@@ -16,7 +16,6 @@ use serde_json::json;
 use super::handle;
 use crate::{Error, Holdfast, Result, Topic, now};
 
-const ID_STEM_LENGTH: usize = 40;
 /// `/plans/new` and `/plans/calendar` are pages.
 const RESERVED_IDS: [&str; 2] = ["new", "calendar"];
 
@@ -108,13 +107,9 @@ impl Holdfast {
 
     /// Readable, and never that of an earlier plan, whose report stays at its address.
     pub(super) fn free_plan_id(&self, name: &str) -> String {
-        let stem = slug(name, ID_STEM_LENGTH);
-        let is_free = |id: &String| {
-            !RESERVED_IDS.contains(&id.as_str())
-                && self.exporter.plans.get(id).is_none()
-                && self.ledger.journal(id, |journal| journal.records.is_empty())
-        };
-        [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}"))).find(is_free).unwrap_or(stem)
+        self.exporter.plans.free_id(name, |id| {
+            !RESERVED_IDS.contains(&id) && self.ledger.journal(id, |journal| journal.records.is_empty())
+        })
     }
 
     /// Runs to its end even when the caller hangs up, and returns with the plan reconciled.

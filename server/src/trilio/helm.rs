@@ -7,7 +7,10 @@ use std::{
     time::Duration,
 };
 
-use holdfast_model::trilio::{CHART_NAME, ChartSource, Stamp};
+use holdfast_model::{
+    outbound::is_loopback,
+    trilio::{CHART_NAME, ChartSource, Stamp},
+};
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -81,7 +84,7 @@ impl Helm {
                 }
                 ChartSource::Path(path) => path.clone(),
                 ChartSource::Repository(url) => self.pull(&[CHART_NAME, "--repo", url], version).await?,
-                ChartSource::Reference(url) if is_on_loopback(url) => {
+                ChartSource::Reference(url) if is_local_registry(url) => {
                     self.pull(&[url, "--plain-http"], version).await?
                 }
                 ChartSource::Reference(url) => self.pull(&[url], version).await?,
@@ -203,7 +206,6 @@ fn complaint(stderr: &str, folder: &Path) -> String {
 }
 
 /// A registry on this machine has no certificate.
-fn is_on_loopback(url: &str) -> bool {
-    url::Url::parse(url)
-        .is_ok_and(|url| url.scheme() == "oci" && matches!(url.host_str(), Some("localhost" | "127.0.0.1")))
+fn is_local_registry(url: &str) -> bool {
+    url::Url::parse(url).is_ok_and(|url| url.scheme() == "oci" && is_loopback(&url))
 }

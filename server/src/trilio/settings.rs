@@ -6,6 +6,7 @@ use holdfast_model::{
     FieldError,
     access::{Action, Caller},
     names::is_dns_label,
+    outbound::pasted,
     resources::{TrilioSettings, TrilioSpec, TrilioVaultManager},
     trilio::{ChartSource, TrilioSetup, VERSION_FIELD, check_chart_version, pinned_version, refuse_downgrade},
 };
@@ -43,7 +44,7 @@ impl Holdfast {
     /// Whoever chooses the chart can do all that Holdfast can, so that needs the right to the settings and this one.
     pub(crate) fn clean_trilio_settings(caller: &Caller, settings: &mut TrilioSettings) -> Result<()> {
         caller.require(Action::ManageTrilio)?;
-        settings.chart = settings.chart.replace('\u{feff}', "").trim().to_owned();
+        settings.chart = pasted(&settings.chart).to_owned();
         if !settings.chart.is_empty() {
             ChartSource::parse(&settings.chart).map_err(|error| FieldError::new("trilio.chart", error.message))?;
         }
