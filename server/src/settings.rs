@@ -112,7 +112,8 @@ impl Holdfast {
                 let unknown = || FieldError::new("oidc.defaultRole", format!("there is no role {id:?}"));
                 turn.guard().check_granting(turn.directory.roles.get(id).ok_or_else(unknown)?)?;
             }
-            turn.guard().check(&Directory { issuer: usable_issuer(&after.oidc), ..turn.directory.clone() })?;
+            turn.guard()
+                .check(&Directory { issuer: usable_issuer(&after.oidc), ..Directory::clone(&turn.directory) })?;
         }
         Ok(())
     }

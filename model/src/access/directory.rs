@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::{Rights, UserState};
+use super::{Caller, Named, Rights, UserState};
 use crate::resources::{GroupSpec, IdentityProvider, RoleSpec, UserSpec};
 
 /// Each by its ID.
@@ -35,8 +35,8 @@ impl Directory {
     /// Directly and through groups, even while the user is suspended.
     pub fn assigned_to(&self, user_id: &str) -> Roles<'_> {
         let Some(user) = self.users.get(user_id) else { return Roles::new() };
-        let groups = self.groups.values().filter(|group| group.member_ids.iter().any(|member| member == user_id));
-        self.roles_named(user.assigned_roles.iter().chain(groups.flat_map(|group| &group.assigned_roles)))
+        let through_groups = self.groups_of(user_id).flat_map(|(_, group)| &group.assigned_roles);
+        self.roles_named(user.assigned_roles.iter().chain(through_groups))
     }
 
     pub fn held_by(&self, user_id: &str) -> Roles<'_> {
@@ -49,6 +49,34 @@ impl Directory {
 
     pub fn rights_of(&self, user_id: &str, at: Timestamp) -> Rights {
         Rights::of(self.held_by(user_id).into_values(), at)
+    }
+
+    /// With the rights that the user has at this moment. A suspended user is nobody.
+    pub fn caller(&self, user_id: &str, now: Timestamp) -> Option<Caller> {
+        let user = self.users.get(user_id).filter(|user| !user.suspended)?;
+        let by_default = if user.email.is_empty() { &user.username } else { &user.email };
+        Some(Caller {
+            user_id: user_id.to_owned(),
+            username: user.username.clone(),
+            kubernetes_username: user.kubernetes_username.as_ref().unwrap_or(by_default).clone(),
+            rights: self.rights_of(user_id, now),
+            proof: None,
+        })
+    }
+
+    /// The users and the groups to whom the role is assigned directly.
+    pub fn holders_of(&self, role_id: &String) -> (Vec<Named>, Vec<Named>) {
+        let users = self.users.iter().filter(|(_, user)| user.assigned_roles.contains(role_id));
+        let groups = self.groups.iter().filter(|(_, group)| group.assigned_roles.contains(role_id));
+        (
+            users.map(|(id, user)| Named::new(id, &user.username)).collect(),
+            groups.map(|(id, group)| Named::new(id, &group.name)).collect(),
+        )
+    }
+
+    /// When time alone will next begin or end a role.
+    pub fn next_turning_point(&self, now: Timestamp) -> Option<Timestamp> {
+        turning_points(self.roles.values(), now).into_iter().find(|at| *at > now)
     }
 
     pub fn state_of(&self, id: &str, user: &UserSpec) -> UserState {

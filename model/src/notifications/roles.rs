@@ -1,20 +1,16 @@
 //! Changes of roles, found by comparison, so that it does not matter how or when they were made.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 
 use super::{Audience, Notification};
 use crate::{
-    access::RoleStanding,
+    access::{Directory, RoleStanding},
     names::fingerprint,
     plans::listed,
-    resources::{Group, NotificationKind, Role, User},
+    resources::{NotificationKind, RoleSpec, UserSpec},
 };
 
 const NAMES_SHOWN: usize = 3;
@@ -40,27 +36,17 @@ struct Held {
 }
 
 impl Holdings {
-    pub fn of(users: &[Arc<User>], groups: &[Arc<Group>], roles: &[Arc<Role>], now: Timestamp) -> Self {
-        let held = |role: &Arc<Role>| {
-            let rights = fingerprint(&role.spec.scopes_and_permissions);
-            (role.name_any(), Held { name: role.spec.name.clone(), rights })
+    pub fn of(directory: &Directory, now: Timestamp) -> Self {
+        let held = |(id, role): (&String, &RoleSpec)| {
+            (id.clone(), Held { name: role.name.clone(), rights: fingerprint(&role.scopes_and_permissions) })
         };
-        let roles: BTreeMap<String, Held> =
-            roles.iter().filter(|role| role.spec.standing(now) == RoleStanding::InForce).map(held).collect();
-        let holder = |user: &Arc<User>| {
-            let id = user.name_any();
-            let own_groups = groups.iter().filter(|group| group.spec.member_ids.contains(&id));
-            let all = own_groups.flat_map(|group| &group.spec.assigned_roles).chain(&user.spec.assigned_roles);
-            let roles = all.filter(|role| roles.contains_key(*role)).cloned().collect();
-            (id, Holder { name: user.spec.username.clone(), roles })
+        let in_force = directory.roles.iter().filter(|(_, role)| role.standing(now) == RoleStanding::InForce);
+        let roles: BTreeMap<String, Held> = in_force.map(held).collect();
+        let holder = |(id, user): (&String, &UserSpec)| {
+            let own = directory.assigned_to(id).into_keys().filter(|role| roles.contains_key(*role));
+            (id.clone(), Holder { name: user.username.clone(), roles: own.map(String::from).collect() })
         };
-        Self { users: users.iter().map(holder).collect(), roles }
-    }
-
-    /// When time alone will next begin or end a role.
-    pub fn next_change(roles: &[Arc<Role>], now: Timestamp) -> Option<Timestamp> {
-        let edges = roles.iter().filter_map(|role| role.spec.validity).flat_map(|it| [it.start_at, it.end_at]);
-        edges.flatten().filter(|edge| *edge > now).min()
+        Self { users: directory.users.iter().map(holder).collect(), roles }
     }
 
     /// People to whom the same happened share a notification.

@@ -1,11 +1,11 @@
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use holdfast_model::{
-    access::{Actor, Caller, Rights, built_in_role},
+    access::{Actor, Caller, Directory, Rights, built_in_role},
     ledger::{Attempt, Journal, Outcome, PlanEvent, PlanRecord, Source, Target, Violations},
     notifications::*,
     outbound::Failure,
-    resources::{Group, Level, NotificationKind as Kind, Role, User, Webhook, WebhookFormat},
+    resources::{Level, NotificationKind as Kind, Webhook, WebhookFormat},
 };
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use proptest::prelude::*;
@@ -153,15 +153,15 @@ fn violations_are_grouped_by_plan_and_namespace_and_a_retry_loop_is_told_once() 
 #[test]
 fn people_to_whom_the_same_happened_share_a_notification_that_names_no_other_to_them() {
     let holdings = |members: Value, owner: Level| {
-        let user = |name| Arc::new(User::new(name, from_value(json!({ "username": name })).unwrap()));
+        let user = |name: &str| (name.to_owned(), from_value(json!({ "username": name })).unwrap());
         let group = json!({ "name": "Ops", "memberIDs": members, "assignedRoles": ["owner", "absent"] });
-        let role = Role::new("owner", built_in_role(owner));
-        Holdings::of(
-            &["ann", "bob", "cy"].map(user),
-            &[Group::new("ops", from_value(group).unwrap()).into()],
-            &[role.into()],
-            start(),
-        )
+        let directory = Directory {
+            users: ["ann", "bob", "cy"].map(user).into(),
+            groups: [("ops".to_owned(), from_value(group).unwrap())].into(),
+            roles: [("owner".to_owned(), built_in_role(owner))].into(),
+            ..Directory::default()
+        };
+        Holdings::of(&directory, start())
     };
     let (before, now) = (holdings(json!(["cy"]), Level::Owner), holdings(json!(["ann", "bob"]), Level::Owner));
     let changes = now.changes_since(&before, start());

@@ -73,12 +73,9 @@ async fn mirror(holdfast: &Holdfast) -> Result<()> {
         }
     }
     for id in directory.roles.keys().filter(|id| exporter.roles.get(id).is_some()) {
-        let users = directory.users.iter().filter(|(_, user)| user.assigned_roles.contains(id));
-        let groups = directory.groups.iter().filter(|(_, group)| group.assigned_roles.contains(id));
-        let assignees = Assignees {
-            user_ids: users.map(|(id, _)| id.clone()).collect(),
-            group_ids: groups.map(|(id, _)| id.clone()).collect(),
-        };
+        let (users, groups) = directory.holders_of(id);
+        let [user_ids, group_ids] = [users, groups].map(|all| all.into_iter().map(|holder| holder.id).collect());
+        let assignees = Assignees { user_ids, group_ids };
         let write = exporter.roles.update(id, |role| {
             role.spec.assigned_to.clone_from(&assignees);
             if role.spec.origin == RoleOrigin::Custom {

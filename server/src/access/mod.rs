@@ -2,48 +2,27 @@
 
 mod accounts;
 mod categories;
+mod directory;
 mod groups;
 mod mirrors;
 mod roles;
 mod turn;
 mod users;
 
-use std::collections::BTreeMap;
-
 pub use accounts::new_token;
+pub use directory::{LatestDirectory, usable_issuer};
 use holdfast_model::{
     FieldError,
     access::{Directory, Named},
     names::fingerprint,
-    resources::{OidcSettings, RoleState},
+    resources::RoleState,
 };
-use kube::{ResourceExt, core::object::HasSpec};
 pub use mirrors::{ensure_built_in_roles, keep};
 use serde::Serialize;
 pub use turn::{Listed, Turn};
 pub use users::{new_link, new_user};
 
-use crate::{Error, Holdfast, Own, Result, Store};
-
-impl Holdfast {
-    pub(crate) fn directory(&self) -> Directory {
-        fn specs<K: Own + HasSpec<Spec: Clone>>(store: &Store<K>) -> BTreeMap<String, K::Spec> {
-            store.list().iter().map(|object| (object.name_any(), object.spec().clone())).collect()
-        }
-        let exporter = &self.exporter;
-        Directory {
-            users: specs(&exporter.users),
-            groups: specs(&exporter.groups),
-            roles: specs(&exporter.roles),
-            passkey_holders: exporter.passkeys.list().iter().map(|passkey| passkey.spec.user_id.clone()).collect(),
-            issuer: usable_issuer(&self.config().spec.oidc),
-        }
-    }
-}
-
-pub fn usable_issuer(oidc: &OidcSettings) -> Option<String> {
-    (oidc.enabled && !oidc.google_client_id.is_empty() && oidc.has_safe_issuer()).then(|| oidc.issuer.clone())
-}
+use crate::{Error, Result};
 
 /// `/access/roles/new` is a page.
 fn is_no_page(id: &str) -> bool {

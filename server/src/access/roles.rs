@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 
 use holdfast_model::{
     FieldError,
-    access::{Action, Caller, Directory, NameQuery, Named, RoleTerms, RoleView},
+    access::{Action, Caller, Directory, NameQuery, RoleTerms, RoleView},
     names::fingerprint,
     paging::{Page, PageRequest},
     resources::{CategoryTarget, Role, RoleOrigin, RoleSpec, RoleState},
@@ -15,8 +15,7 @@ use crate::{Error, Holdfast, Result, now};
 impl Holdfast {
     fn role_view(&self, directory: &Directory, id: &String, role: &RoleSpec) -> RoleView {
         let terms = RoleTerms::of(role);
-        let users = directory.users.iter().filter(|(_, user)| user.assigned_roles.contains(id));
-        let groups = directory.groups.iter().filter(|(_, group)| group.assigned_roles.contains(id));
+        let (users, groups) = directory.holders_of(id);
         RoleView {
             id: id.clone(),
             revision: fingerprint(&terms),
@@ -25,8 +24,8 @@ impl Holdfast {
             origin: role.origin,
             standing: role.standing(now()),
             category: self.named_category(role.category_id.as_deref()),
-            users: users.map(|(id, user)| Named::new(id, &user.username)).collect(),
-            groups: groups.map(|(id, group)| Named::new(id, &group.name)).collect(),
+            users,
+            groups,
         }
     }
 

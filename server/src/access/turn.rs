@@ -28,7 +28,7 @@ pub struct Turn<'a> {
     holdfast: &'a Holdfast,
     pub caller: Caller,
     action: Option<Action>,
-    pub directory: Directory,
+    pub directory: Arc<Directory>,
     _lock: MutexGuard<'a, ()>,
 }
 
@@ -36,10 +36,11 @@ impl Holdfast {
     /// Without an action, for a change to the caller's own account.
     pub(crate) async fn turn(&self, caller: &Caller, action: impl Into<Option<Action>>) -> Result<Turn<'_>> {
         let (action, _lock) = (action.into(), self.access_turns.lock().await);
-        let rights = self.caller(&caller.user_id).ok_or(Error::Unauthenticated)?.rights;
+        let directory = self.directory();
+        let rights = directory.caller(&caller.user_id, now()).ok_or(Error::Unauthenticated)?.rights;
         let caller = Caller { rights, ..caller.clone() };
         action.map(|action| caller.require(action)).transpose()?;
-        Ok(Turn { holdfast: self, caller, action, directory: self.directory(), _lock })
+        Ok(Turn { holdfast: self, caller, action, directory, _lock })
     }
 }
 
@@ -99,7 +100,7 @@ impl Turn<'_> {
     /// `old` is the version that the write replaces, which can be newer than the directory's.
     fn check<K: Listed>(&self, id: &str, old: Option<&K::Spec>, new: Option<&K::Spec>) -> Result<()> {
         let [before, after] = [old, new].map(|spec| {
-            let mut directory = self.directory.clone();
+            let mut directory = Directory::clone(&self.directory);
             K::entries(&mut directory).remove(id);
             K::entries(&mut directory).extend(spec.map(|spec| (id.to_owned(), spec.clone())));
             directory

@@ -13,12 +13,11 @@ mod visitor;
 use axum::extract::FromRequestParts;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use holdfast_model::{
-    access::{Caller, Proof, Rights},
+    access::{Caller, Proof},
     names::sha256_hex,
     resources::{HashedToken, UserSpec},
 };
 use http::{header::AUTHORIZATION, request::Parts};
-use kube::ResourceExt;
 use tower_sessions::Session;
 
 pub use self::{
@@ -31,7 +30,7 @@ pub use self::{
     sessions::{prune_sessions, session_layer},
     visitor::Visitor,
 };
-use crate::{Error, Holdfast, Result, exporter::Exporter, now};
+use crate::{Error, Holdfast, Result, now};
 
 /// What a request offers as proof. It holds no secret, only what the secret is looked up by.
 #[derive(Clone, Debug)]
@@ -82,37 +81,17 @@ impl FromRequestParts<Holdfast> for Caller {
 impl Holdfast {
     /// Nobody, once the session or token has expired or been taken away.
     pub fn identify(&self, credential: &Credential) -> Option<Caller> {
-        let Exporter { users, sessions, .. } = &self.exporter;
+        let directory = self.directory();
         let (user_id, proof) = match credential {
             Credential::Session { name } => {
-                let session = sessions.get(name).filter(|session| session.spec.expires_at > now())?;
+                let session = self.exporter.sessions.get(name).filter(|session| session.spec.expires_at > now())?;
                 (session.spec.user_id.clone(), Proof::Session { id: name.clone() })
             }
-            Credential::Token { sha256 } => users.list().into_iter().find_map(|user| {
-                let token = user.spec.api_tokens.iter().find(|token| is_live(token, sha256))?;
-                Some((user.name_any(), Proof::Token { expires_at: token.expires_at }))
+            Credential::Token { sha256 } => directory.users.iter().find_map(|(id, user)| {
+                let token = user.api_tokens.iter().find(|token| is_live(token, sha256))?;
+                Some((id.clone(), Proof::Token { expires_at: token.expires_at }))
             })?,
         };
-        Some(Caller { proof: Some(proof), ..self.caller(&user_id)? })
-    }
-
-    /// With the rights that the user has at this moment. A suspended user is nobody.
-    pub(crate) fn caller(&self, user_id: &str) -> Option<Caller> {
-        let user = self.exporter.users.get(user_id).filter(|user| !user.spec.suspended)?;
-        let (user_id, spec, groups) = (user.name_any(), &user.spec, self.exporter.groups.list());
-        let through_groups = groups
-            .iter()
-            .filter(|group| group.spec.member_ids.contains(&user_id))
-            .flat_map(|group| &group.spec.assigned_roles);
-        let roles: Vec<_> =
-            spec.assigned_roles.iter().chain(through_groups).filter_map(|id| self.exporter.roles.get(id)).collect();
-        let by_default = if spec.email.is_empty() { &spec.username } else { &spec.email };
-        Some(Caller {
-            username: spec.username.clone(),
-            kubernetes_username: spec.kubernetes_username.as_ref().unwrap_or(by_default).clone(),
-            rights: Rights::of(roles.iter().map(|role| &role.spec), now()),
-            proof: None,
-            user_id,
-        })
+        Some(Caller { proof: Some(proof), ..directory.caller(&user_id, now())? })
     }
 }

@@ -2,7 +2,10 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Instant,
 };
 
@@ -33,12 +36,13 @@ enum Content<K> {
 
 pub struct Cache<K> {
     slots: RwLock<HashMap<String, Slot<K>>>,
+    edition: AtomicU64,
     pub changes: Fanout<String>,
 }
 
 impl<K> Default for Cache<K> {
     fn default() -> Self {
-        Self { slots: RwLock::default(), changes: Fanout::default() }
+        Self { slots: RwLock::default(), edition: AtomicU64::default(), changes: Fanout::default() }
     }
 }
 
@@ -73,6 +77,10 @@ impl<K: Own> Cache<K> {
         self.slots.read().values().filter_map(Slot::readable).collect()
     }
 
+    pub fn edition(&self) -> u64 {
+        self.edition.load(Ordering::Acquire)
+    }
+
     pub fn is_malformed(&self, name: &str) -> bool {
         self.slots.read().get(name).is_some_and(|slot| matches!(slot.content, Content::Malformed))
     }
@@ -96,6 +104,12 @@ impl<K: Own> Cache<K> {
         {
             slot.content = Content::Deleted { uid: object.uid() };
         }
+        self.announce(name);
+    }
+
+    /// Follows every change to the slots.
+    fn announce(&self, name: String) {
+        self.edition.fetch_add(1, Ordering::Release);
         self.changes.send(name);
     }
 
@@ -107,7 +121,7 @@ impl<K: Own> Cache<K> {
         });
         if !outdated {
             slots.insert(name.clone(), Slot { version, stored_at: Instant::now(), content });
-            self.changes.send(name);
+            self.announce(name);
         }
     }
 }
@@ -138,7 +152,7 @@ impl<K: Own> Sink for Cache<K> {
                 let content = Content::Deleted { uid: object.identity().uid.clone() };
                 slots.insert(name.clone(), Slot { version, stored_at: Instant::now(), content });
             }
-            self.changes.send(name);
+            self.announce(name);
         }
     }
 
@@ -146,7 +160,7 @@ impl<K: Own> Sink for Cache<K> {
         let present: HashSet<String> = present.iter().map(|(namespace, name)| key::<K>(namespace, name)).collect();
         let mut slots = self.slots.write();
         for (name, _) in slots.extract_if(|name, slot| slot.stored_at < started && !present.contains(name.as_str())) {
-            self.changes.send(name);
+            self.announce(name);
         }
     }
 }

@@ -113,6 +113,11 @@ impl<K: Own> Store<K> {
         self.cache.list()
     }
 
+    /// Rises with every change. What is read after it is at least as new.
+    pub(crate) fn edition(&self) -> u64 {
+        self.cache.edition()
+    }
+
     pub(crate) fn is_malformed(&self, name: &str) -> bool {
         self.cache.is_malformed(name)
     }

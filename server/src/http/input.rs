@@ -27,14 +27,14 @@ use crate::{Credential, Error, Holdfast, Result};
 
 impl OperationInput for Credential {}
 
-/// The caller. `model` does not know aide, so `Caller` itself cannot be a handler's argument.
+/// The caller whom the route admitted. `model` does not know aide, so `Caller` itself cannot be a handler's argument.
 pub struct By(pub Caller);
 
 impl FromRequestParts<Holdfast> for By {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, holdfast: &Holdfast) -> Result<Self> {
-        Caller::from_request_parts(parts, holdfast).await.map(Self)
+    async fn from_request_parts(parts: &mut Parts, _: &Holdfast) -> Result<Self> {
+        parts.extensions.get().cloned().map(Self).ok_or(Error::Unauthenticated)
     }
 }
 

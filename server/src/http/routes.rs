@@ -126,5 +126,7 @@ async fn admit(route: Arc<Route>, caller: Caller, request: Request, next: Next) 
         Permission::To(action) | Permission::Either(action, _) => _ = caller.reach(action)?,
     }
     let accepts = route.accepts.get_or_init(|| Accepts::of(&description::alone(&route)));
-    Ok(next.run(accepts.check(request).await?).await)
+    let mut request = accepts.check(request).await?;
+    request.extensions_mut().insert(caller);
+    Ok(next.run(request).await)
 }

@@ -101,12 +101,12 @@ impl Due {
 
 impl Deriver {
     async fn pass(&mut self, holdfast: &Holdfast, due: Due) -> Result<()> {
-        let (notifications, Exporter { groups, roles, users, .. }) = (&holdfast.notifications, &holdfast.exporter);
+        let notifications = &holdfast.notifications;
         let (before, mut offered) = (notifications.feed(), Vec::new());
         let holdings = due.roles.then(|| {
-            let (roles, now) = (roles.list(), now());
-            self.next_role_change = Holdings::next_change(&roles, now);
-            Holdings::of(&users.list(), &groups.list(), &roles, now)
+            let (directory, now) = (holdfast.directory(), now());
+            self.next_role_change = directory.next_turning_point(now);
+            Holdings::of(&directory, now)
         });
         let holdings = holdings.filter(|holdings| before.holdings.as_ref() != Some(holdings));
         if let Some((holdings, known)) = holdings.as_ref().zip(before.holdings.as_ref()) {

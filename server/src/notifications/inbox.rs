@@ -5,7 +5,6 @@ use holdfast_model::{
     notifications::{Feed, InboxEntry, InboxQuery, Notification, ReadMarks, Reader},
     paging::{Page, PageRequest},
 };
-use kube::ResourceExt;
 
 use crate::{Holdfast, Result, Topic, live::Subject};
 
@@ -55,9 +54,8 @@ impl Holdfast {
     }
 
     fn readable<'a>(&self, caller: &Caller, feed: &'a Feed, after: u64) -> Vec<&'a Notification> {
-        let mut groups = self.exporter.groups.list();
-        groups.retain(|group| group.spec.member_ids.contains(&caller.user_id));
-        let reader = Reader { caller, group_ids: groups.iter().map(|group| group.name_any()).collect() };
+        let group_ids = self.directory().groups_of(&caller.user_id).map(|(id, _)| id.clone()).collect();
+        let reader = Reader { caller, group_ids };
         feed.after(after).map(|item| &**item).filter(|item| item.is_for(&reader)).collect()
     }
 }

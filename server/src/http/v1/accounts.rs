@@ -55,7 +55,7 @@ impl FromRequestParts<Holdfast> for Whose {
             id: Option<String>,
             item: Option<String>,
         }
-        let caller = Caller::from_request_parts(parts, holdfast).await?;
+        let By(caller) = By::from_request_parts(parts, holdfast).await?;
         let Path(Named { id, item }) = Path::from_request_parts(parts, holdfast).await?;
         Ok(Self { user: id.unwrap_or_else(|| caller.user_id.clone()), item: item.unwrap_or_default(), caller })
     }
