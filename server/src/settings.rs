@@ -1,6 +1,6 @@
 //! The GlobalConfig.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, mem::replace, sync::Arc, time::Duration};
 
 use holdfast_model::{
     FieldError,
@@ -66,15 +66,18 @@ impl Holdfast {
             }
             self.check_settings(&turn, &before, config)
         };
-        let (before, mut wanted) = (self.config(), self.config().spec.clone());
-        checked(&mut wanted)?;
+        let before = self.config();
+        let mut wanted = GlobalConfig::clone(&before);
+        checked(&mut wanted.spec)?;
         // They have a key of their own to look after, so they are checked here and written last.
-        let ai = Some(wanted.ai).filter(|ai| *ai != before.spec.ai);
+        let ai = Some(replace(&mut wanted.spec.ai, before.spec.ai.clone())).filter(|ai| *ai != before.spec.ai);
         if let Some(ai) = &ai {
-            ai.clone().checked(&self.ai_key(ai).await?)?;
+            ai.checked(&self.ai_key(ai).await?)?;
         }
         // One provider's secret is never sent to another.
-        if client_secret.is_some() || wanted.oidc.issuer != before.spec.oidc.issuer {
+        if client_secret.is_some() || wanted.spec.oidc.issuer != before.spec.oidc.issuer {
+            // Or settings that are then refused would leave the present provider without its secret.
+            self.exporter.config.rehearse(&before, &wanted).await?;
             let client_secret = client_secret.unwrap_or_default().to_owned();
             self.secrets.write(OIDC_SECRET, &OidcSecret { client_secret }).await?;
             turn.audit("the sign-in provider's client secret".to_owned(), &(), &"(replaced)").await;

@@ -153,6 +153,19 @@ impl<K: Own> Store<K> {
         self.write(&key_of::<K>(blank.meta()), Part::Main, Some(&blank), &mut change).await
     }
 
+    /// Fails if the CRD's schema would refuse this change. Nothing is written.
+    pub(crate) async fn rehearse(&self, current: &K, wanted: &K) -> Result<()> {
+        let Some(patch) = merge_patch::between(&serde_json::to_value(current)?, &serde_json::to_value(wanted)?) else {
+            return Ok(());
+        };
+        let key = key_of::<K>(current.meta());
+        let (api, name) = self.locate(&key);
+        if_found(api.patch(name, &patch_params().dry_run(), &Patch::Merge(patch)))
+            .await
+            .map(drop)
+            .map_err(name_the_field)
+    }
+
     pub async fn delete(&self, name: &str) -> Result<()> {
         let _turn = self.turn(name).await;
         let known = self.get(name);
