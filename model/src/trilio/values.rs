@@ -13,6 +13,18 @@ const DEPRECATED: [(&str, &str); 5] = [
     ("dataJobLimits", "use dataJobResources.limits"),
 ];
 
+/// Fields that Trilio's later CRDs have, and that Holdfast passes on unread.
+const LATER: [&str; 8] = [
+    "csiConfig",
+    "datamoverLogLevel",
+    "gatewayAPI",
+    "logConfig",
+    "openshiftLightspeed",
+    "pauseSchedule",
+    "targetBrowserResources",
+    "workerJobsSchedulingConfig",
+];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct ChartValues {
     pub values: Value,
@@ -26,6 +38,8 @@ pub fn chart_values(spec: &TrilioSpec) -> ChartValues {
     let deprecated = DEPRECATED.iter().filter(|(field, _)| fields.contains_key(*field));
     let mut warnings: Vec<String> =
         deprecated.map(|(field, advice)| format!("{field} is deprecated: {advice}")).collect();
+    let unknown = spec.later_fields.0.keys().filter(|field| !LATER.contains(&field.as_str()));
+    warnings.extend(unknown.map(|field| format!("{field} is not a field that Holdfast knows: check its spelling")));
 
     let mut take = |field: &str| fields.shift_remove(field);
     // These two choose the chart and the program.

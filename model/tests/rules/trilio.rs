@@ -173,6 +173,14 @@ fn values_follow_the_documented_precedence() {
 }
 
 #[test]
+fn a_misspelt_field_draws_a_warning_and_one_of_a_later_trilio_does_not() {
+    let spec = json!({ "nodeSelecter": { "disk": "fast" }, "logConfig": { "logLevel": "Info" } });
+    let ChartValues { values, warnings } = chart_values(&instance(spec).spec);
+    assert_eq!(warnings, ["nodeSelecter is not a field that Holdfast knows: check its spelling"]);
+    assert_eq!(values["nodeSelecter"]["disk"], "fast");
+}
+
+#[test]
 fn a_chart_is_a_path_or_an_address_without_credentials() {
     assert_eq!(
         ChartSource::parse(" HTTPS://a.example/stable\r\n"),
