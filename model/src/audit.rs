@@ -39,6 +39,8 @@ pub enum AuditKind {
     SignOut,
     Refusal,
     Change,
+    /// The audit log or a report was taken away.
+    Export,
 }
 
 impl AuditRecord {

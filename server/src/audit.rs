@@ -60,6 +60,11 @@ impl Holdfast {
         self.record(record).await;
     }
 
+    pub(crate) async fn audit_export(&self, caller: &Caller, action: Action, target: String) {
+        let record = AuditRecord::new(now(), caller.actor(), AuditKind::Export, target);
+        self.record(AuditRecord { action: Some(action), ..record }).await;
+    }
+
     /// When storage fails the record stays in memory, a notice says so, and it is stored once that works again.
     pub(crate) async fn record(&self, record: AuditRecord) {
         if let Some(spool) = self.spool() {
@@ -121,6 +126,7 @@ impl Holdfast {
     ) -> Result<impl Stream<Item = std::io::Result<Vec<u8>>> + Send + use<>> {
         caller.require(Action::ViewAudit)?;
         caller.require(Action::ExportAudit)?;
+        self.audit_export(caller, Action::ExportAudit, "the audit log".to_owned()).await;
         let batches = self.matching_records(query, None).await?.map_err(std::io::Error::other);
         let lines = batches.map(move |batch| format.lines(batch?.iter().map(|(_, record)| record)));
         Ok(stream::iter([Ok(format.header().into())]).chain(lines))

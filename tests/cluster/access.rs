@@ -258,7 +258,8 @@ async fn the_door_limits_strangers_and_the_audit_log_outlives_a_crash() {
     assert!(log[1]["detail"].as_str().unwrap().contains("API token") && !json!(log).to_string().contains("planted"));
     assert_eq!(world.audit_log("q=CATEGORY+cmd&kind=change").await.len(), 1);
     let csv = world.get("/audit/export").await.text().await.unwrap();
-    assert_eq!(csv.lines().count(), log.len() + 1);
+    assert_eq!(csv.lines().count(), log.len() + 2);
+    assert!(csv.lines().nth(1).unwrap().contains(&format!("{ALICE},export,export-audit,the audit log")), "{csv}");
 }
 
 #[tokio::test]

@@ -63,6 +63,7 @@ async fn a_plan_lives_its_life_through_the_api_and_bad_input_is_named() {
     answered(204, world.api("DELETE", "plans/sale")).await;
     answered(404, world.api("GET", "plans/sale")).await;
     assert!(world.get("/api/v1/plans/sale/report?format=csv").await.text().await.unwrap().contains("hotfix"));
+    assert_eq!(world.audit_log("kind=export").await[0]["target"], "the report of the plan sale");
 }
 
 async fn refuses_bad_input(world: &World, terms: &Value) {

@@ -113,6 +113,7 @@ fn row(AuditRecord { at, actor, kind, action, target, detail, before, after }: A
     let title = match kind {
         AuditKind::SignIn => format!("Signed in with {target}"),
         AuditKind::SignOut => "Signed out".to_owned(),
+        AuditKind::Export => format!("Exported {target}"),
         AuditKind::Refusal | AuditKind::Change => capitalized(target),
     };
     let who = if actor == Actor::Unknown { "A stranger".to_owned() } else { actor.to_string() };
@@ -162,6 +163,7 @@ impl State for AuditKind {
             Self::SignOut => Look::new(Tone::Neutral, Glyph::Exit, "Sign-out"),
             Self::Refusal => Look::new(Tone::Bad, Glyph::Ban, "Refusal"),
             Self::Change => Look::new(Tone::Accent, Glyph::Pencil, "Change"),
+            Self::Export => Look::new(Tone::Neutral, Glyph::Download, "Export"),
         }
     }
 }

@@ -32,6 +32,13 @@ impl Holdfast {
         Ok(report)
     }
 
+    /// As `report`, for one that is handed to the caller, which the audit log notes.
+    pub async fn export_report(&self, caller: &Caller, plan_id: &str, saved: Option<Timestamp>) -> Result<Report> {
+        let report = self.report(caller, plan_id, saved).await?;
+        self.audit_export(caller, Action::ReadReports, format!("the report of the plan {plan_id}")).await;
+        Ok(report)
+    }
+
     async fn find_report(&self, plan_id: &str, saved: Option<Timestamp>) -> Result<Report> {
         let Some(ended) = saved else {
             return self.build_report(plan_id, &self.ledger.journal(plan_id, Journal::clone)).await;

@@ -60,7 +60,6 @@ impl World {
 
     /// Newest first.
     pub async fn audit_log(&self, query: &str) -> Vec<Value> {
-        let lines = self.get(&format!("/audit/export?format=jsonl&{query}")).await.text().await.unwrap();
-        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        serde_json::from_value(self.json(&format!("/api/v1/audit?limit=1000&{query}")).await["items"].take()).unwrap()
     }
 }

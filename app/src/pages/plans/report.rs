@@ -36,7 +36,7 @@ pub async fn download(visit: Visit, Path(id): Path<String>) -> Response {
 
 async fn render(visit: &Visit, id: &str) -> Result<Response> {
     let Request { format, saved } = visit.location.parse()?;
-    let report = visit.holdfast.report(&visit.caller, id, saved).await?;
+    let report = visit.holdfast.export_report(&visit.caller, id, saved).await?;
     let manner = if format == Format::Html { "inline" } else { "attachment" };
     let day = report.generated_at.strftime("%Y-%m-%d");
     let disposition = format!("{manner}; filename=\"{}-{day}.{format}\"", report.plan_id);

@@ -75,7 +75,7 @@ async fn report(
     Path(id): Path<String>,
     Query(Edition { format, saved }): Query<Edition>,
 ) -> Result<Document> {
-    Ok(Document(holdfast.report(&caller, &id, saved).await?, format.unwrap_or(Format::Json)))
+    Ok(Document(holdfast.export_report(&caller, &id, saved).await?, format.unwrap_or(Format::Json)))
 }
 
 struct Document(Report, Format);
