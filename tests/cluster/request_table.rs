@@ -79,14 +79,7 @@ pub async fn run_table(world: &mut World, variant: Variant) {
                     (true, _) => reply.status >= 400 && names_the_plan(&reply.body.to_string()),
                 }
             };
-            let mut reply = send(world, request).await;
-            // Under Kyverno the native guard loads on its own clock, up to a second after the probed policy.
-            if !as_expected(&reply)
-                && (request.contains("DELETE /api/v1/namespaces/") || request.contains("replicasets"))
-            {
-                tokio::time::sleep(std::time::Duration::from_millis(1500)).await;
-                reply = send(world, request).await;
-            }
+            let reply = send(world, request).await;
             if !as_expected(&reply) {
                 wrong.push(format!(
                     "{policy}: {request}\n    violates: {violates}; got {} {} {}",
