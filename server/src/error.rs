@@ -1,5 +1,3 @@
-use std::{io, net::SocketAddr, path::PathBuf};
-
 use axum::{
     Extension, Json,
     response::{IntoResponse, Response},
@@ -99,31 +97,40 @@ impl Error {
 
     pub fn status(&self) -> StatusCode {
         match self {
+            Self::Misuse(misuse) => misuse.status(),
             Self::Unauthenticated
             | Self::SignInRefused(_)
             | Self::CeremonyOver
             | Self::LinkUnusable
             | Self::TurnedAway(_)
             | Self::NeedsSession => StatusCode::UNAUTHORIZED,
-            Self::TooManyAttempts => StatusCode::TOO_MANY_REQUESTS,
-            Self::ProviderUnreachable(_) => StatusCode::SERVICE_UNAVAILABLE,
-            Self::Overreach(Overreach::LastAdmin) | Self::LastWayIn => StatusCode::CONFLICT,
-            Self::Overreach(_) | Self::NoOrigin => StatusCode::FORBIDDEN,
             Self::Denied(_)
+            | Self::Overreach(Overreach::Grants(_) | Overreach::Outlasts(_) | Overreach::Removes(_))
             | Self::NotNow(Unavailable::Denied(_) | Unavailable::OwnRequest)
+            | Self::NoOrigin
             | Self::WrongOrigin { .. } => StatusCode::FORBIDDEN,
             Self::NotFound { .. } | Self::NoSnapshot { .. } => StatusCode::NOT_FOUND,
-            Self::NotNow(_) | Self::Outdated | Self::Refused(_) | Self::KeyLost { .. } => StatusCode::CONFLICT,
-            Self::Misuse(misuse) => misuse.status(),
-            Self::Undecided | Self::NoLeader | Self::LeaderLost => StatusCode::SERVICE_UNAVAILABLE,
-            Self::Helm(_) => StatusCode::CONFLICT,
+            Self::Overreach(Overreach::LastAdmin)
+            | Self::LastWayIn
+            | Self::NotNow(_)
+            | Self::Outdated
+            | Self::Refused(_)
+            | Self::KeyLost { .. }
+            | Self::Helm(_) => StatusCode::CONFLICT,
             Self::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Self::NotReady | Self::Cluster(_) | Self::Timeout(_) | Self::Storage(_) | Self::Session(_) => {
-                StatusCode::SERVICE_UNAVAILABLE
-            }
+            Self::TooManyAttempts => StatusCode::TOO_MANY_REQUESTS,
             Self::Damaged { .. } | Self::Encoding(_) | Self::Certificate(_) | Self::Interrupted(_) => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
+            Self::NotReady
+            | Self::Undecided
+            | Self::NoLeader
+            | Self::LeaderLost
+            | Self::ProviderUnreachable(_)
+            | Self::Cluster(_)
+            | Self::Timeout(_)
+            | Self::Storage(_)
+            | Self::Session(_) => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
 
@@ -148,39 +155,5 @@ impl IntoResponse for Error {
         let challenge = (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
         let reason = Extension(RefusalReason(problem.detail.clone()));
         (status, challenge, reason, [(header::CONTENT_TYPE, Problem::MEDIA_TYPE)], Json(problem)).into_response()
-    }
-}
-
-/// Why a command could not start.
-#[derive(Debug, thiserror::Error)]
-pub enum StartError {
-    #[error("no cluster to connect to: set KUBECONFIG, or run in a pod ({0})")]
-    NoKubeconfig(Box<kube::config::InferConfigError>),
-    #[error("cannot use the cluster at {url}: {cause}")]
-    Unreachable { url: String, cause: Error },
-    #[error("cannot {action}: {cause}")]
-    Setup { action: String, cause: Error },
-    #[error("cannot read {kind} in Holdfast's namespace: {detail}")]
-    Unreadable { kind: String, detail: String },
-    #[error("cannot listen on {address}: {cause}; choose another address with {flag}")]
-    Listen { flag: &'static str, address: SocketAddr, cause: io::Error },
-    #[error("cannot use the data folder {}: {cause}; choose another with --data", folder.display())]
-    DataFolder { folder: PathBuf, cause: io::Error },
-    #[error(
-        "another Holdfast is running on the namespace {namespace}; stop it, or choose another with --namespace. \
-         Replicas must all have the same --data s3://BUCKET, not a local folder"
-    )]
-    AlreadyRunning { namespace: String },
-    #[error("another Holdfast is using the data folder {}", .0.display())]
-    DataInUse(PathBuf),
-    #[error("cannot make the client for the other replicas: {0}")]
-    PeerClient(reqwest::Error),
-    #[error(transparent)]
-    Option(#[from] FieldError),
-}
-
-impl StartError {
-    pub(crate) fn during<E: Into<Error>>(action: impl Into<String>) -> impl FnOnce(E) -> Self {
-        |cause| Self::Setup { action: action.into(), cause: cause.into() }
     }
 }

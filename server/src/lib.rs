@@ -34,14 +34,16 @@ mod replicas;
 mod rollback;
 mod settings;
 mod shelf;
+mod start_error;
 mod trilio;
 mod upkeep;
 mod witness;
 
 pub use auth::{Admin, Ceremony, Credential, Errand, OIDC_CALLBACK_PATH, OidcAnswer, RefusalReason, Visitor};
 pub use clock::now;
-pub use error::{Error, Result, StartError};
+pub use error::{Error, Result};
 pub use exporter::{Own, Store};
 pub use holdfast::{Holdfast, Options};
 pub use live::Topic;
+pub use start_error::StartError;
 pub use upkeep::{Check, Contents, Installation, UpkeepError};

@@ -12,8 +12,8 @@ use holdfast_model::plans::{Bearing, Clearance, GatePlan, listed, parse_duration
 use super::{
     Common,
     api::{Api, Call, Failure, Reply},
-    applications::Target,
     output::{Progress, lines, until},
+    target::Target,
 };
 
 const POLL: Duration = Duration::from_secs(2);

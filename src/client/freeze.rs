@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use clap::{ArgGroup, Args};
 use holdfast_model::{
     plans::{Preset, listed, parse_duration, parse_moment, parse_place},
-    resources::{Mode, Phase, PlanHealth, Scope, ScopeKind, Terms, TimeMode, TimeRange},
+    resources::{Mode, Phase, PlanHealth, Terms, TimeMode, TimeRange},
     views::PlanView,
 };
 use jiff::{Timestamp, Unit};
@@ -14,9 +14,9 @@ use jiff::{Timestamp, Unit};
 use super::{
     Common,
     api::{Api, Reply},
-    applications::Target,
     check,
     output::{Progress, plain, time},
+    target::Target,
 };
 use crate::cli::one_of;
 
@@ -71,17 +71,6 @@ impl Arguments {
             bail!("the freeze would end at {}, which is past or before its start", time(end_at));
         }
         Ok(TimeRange { start_at, end_at })
-    }
-}
-
-impl Target {
-    pub fn scope(&self) -> Scope {
-        match self {
-            Self::Application(id) => Scope { application_ids: vec![id.clone()], ..Scope::default() },
-            Self::Namespace(name) => {
-                Scope { kind: ScopeKind::Namespaces, namespaces: vec![name.clone()], ..Scope::default() }
-            }
-        }
     }
 }
 

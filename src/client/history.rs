@@ -9,8 +9,8 @@ use holdfast_model::{
 
 use super::{
     Common,
-    applications::resolve,
     output::{lines, note, table, time},
+    target::resolve,
 };
 use crate::cli::one_of;
 

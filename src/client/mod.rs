@@ -9,6 +9,7 @@ mod output;
 mod plans;
 mod report;
 mod rollback;
+mod target;
 mod unfreeze;
 
 use std::process::ExitCode;

@@ -16,8 +16,8 @@ use strum::VariantArray;
 use super::{
     Common,
     api::Api,
-    applications::resolve,
     output::{Progress, lines, note},
+    target::resolve,
 };
 
 const POLL: Duration = Duration::from_millis(300);

@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use super::{
     Common,
     api::Api,
-    applications::Target,
     check,
     output::{lines, note},
     plan_id,
+    target::Target,
 };
 
 #[derive(Args)]

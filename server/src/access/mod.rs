@@ -4,12 +4,13 @@ mod accounts;
 mod categories;
 mod directory;
 mod groups;
+mod listed;
 mod mirrors;
 mod roles;
+mod tokens;
 mod turn;
 mod users;
 
-pub use accounts::new_token;
 pub use directory::{LatestDirectory, usable_issuer};
 use holdfast_model::{
     FieldError,
@@ -17,9 +18,11 @@ use holdfast_model::{
     names::fingerprint,
     resources::RoleState,
 };
+pub use listed::Listed;
 pub use mirrors::{ensure_built_in_roles, keep};
 use serde::Serialize;
-pub use turn::{Listed, Turn};
+pub use tokens::new_token;
+pub use turn::Turn;
 pub use users::{new_link, new_user};
 
 use crate::{Error, Result};

@@ -1,27 +1,14 @@
 //! One change to the directory: checked against the caller's rights as they are now, written, and audited.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
-use holdfast_model::{
-    access::{Action, Caller, Directory, GroupTerms, Guard, RoleTerms, UserTerms},
-    resources::{Group, GroupSpec, Role, RoleSpec, User, UserSpec},
-};
-use kube::{ResourceExt, core::object::HasSpec};
-use serde_json::{Value, json};
+use holdfast_model::access::{Action, Caller, Directory, Guard};
+use kube::ResourceExt;
+use serde_json::Value;
 use tokio::sync::MutexGuard;
 
-use super::accounts::token_view;
-use crate::{Error, Holdfast, Own, Result, Store, exporter::Exporter, now};
-
-/// A kind that the directory holds.
-pub trait Listed: Own + HasSpec<Spec: Clone + PartialEq + Send + Sync> {
-    fn store(exporter: &Exporter) -> &Store<Self>;
-    fn entries(directory: &mut Directory) -> &mut BTreeMap<String, Self::Spec>;
-    /// What the audit log calls it, and shows of it.
-    fn audited(&self) -> (String, Value);
-    /// Notes that it has been edited.
-    fn stamp(&mut self);
-}
+use super::Listed;
+use crate::{Error, Holdfast, Result, now};
 
 /// Changes take turns, so that two Admins who remove each other do not both succeed.
 pub struct Turn<'a> {
@@ -106,66 +93,5 @@ impl Turn<'_> {
             directory
         });
         Ok(Guard::new(&before, &self.caller.user_id, now()).check(&after)?)
-    }
-}
-
-impl Listed for User {
-    fn store(exporter: &Exporter) -> &Store<Self> {
-        &exporter.users
-    }
-
-    fn entries(directory: &mut Directory) -> &mut BTreeMap<String, UserSpec> {
-        &mut directory.users
-    }
-
-    fn audited(&self) -> (String, Value) {
-        let user = &self.spec;
-        let mut shown = json!(UserTerms::of(user));
-        shown["groupIDs"] = json!(user.group_ids);
-        shown["identity"] = json!(user.identity);
-        shown["preferences"] = json!(user.preferences);
-        shown["linkExpiresAt"] = json!(user.enrollment.as_ref().map(|link| link.expires_at));
-        shown["apiTokens"] = json!(Vec::from_iter(user.api_tokens.iter().map(token_view)));
-        (format!("user {}", user.username), shown)
-    }
-
-    fn stamp(&mut self) {
-        self.spec.last_update_date = Some(now());
-    }
-}
-
-impl Listed for Group {
-    fn store(exporter: &Exporter) -> &Store<Self> {
-        &exporter.groups
-    }
-
-    fn entries(directory: &mut Directory) -> &mut BTreeMap<String, GroupSpec> {
-        &mut directory.groups
-    }
-
-    fn audited(&self) -> (String, Value) {
-        (format!("group {}", self.name_any()), json!(GroupTerms::of(&self.spec)))
-    }
-
-    fn stamp(&mut self) {
-        self.spec.last_update_date = Some(now());
-    }
-}
-
-impl Listed for Role {
-    fn store(exporter: &Exporter) -> &Store<Self> {
-        &exporter.roles
-    }
-
-    fn entries(directory: &mut Directory) -> &mut BTreeMap<String, RoleSpec> {
-        &mut directory.roles
-    }
-
-    fn audited(&self) -> (String, Value) {
-        (format!("role {}", self.name_any()), json!(RoleTerms::of(&self.spec)))
-    }
-
-    fn stamp(&mut self) {
-        super::mirrors::count_version(self);
     }
 }

@@ -3,6 +3,7 @@
 //! To add an operation, write a handler from the extractors and replies that are exported here, and register it with
 //! its permission in a module of `v1`. It is then routed, guarded and described.
 
+mod body;
 mod description;
 mod input;
 mod metrics;
@@ -25,6 +26,7 @@ use tower_http::{
 };
 
 pub use self::{
+    body::Patch,
     description::description,
     input::*,
     misuse::Misuse,

@@ -6,7 +6,7 @@ use holdfast_model::FieldError;
 use schemars::Schema;
 use serde_json::Value;
 
-use super::input::read_body;
+use super::body::read_body;
 use crate::Result;
 
 /// The outline of an operation's input.

@@ -7,6 +7,7 @@ mod helm;
 mod lookout;
 mod pass;
 mod preflight;
+mod proposal;
 mod queries;
 mod reconciler;
 mod release;
