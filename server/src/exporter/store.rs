@@ -6,10 +6,10 @@ use std::{
     time::Duration,
 };
 
-use holdfast_model::{FieldError, names::FIELD_MANAGER};
+use holdfast_model::{FieldError, names::slug};
 use kube::{
     Api, Client, Resource, ResourceExt,
-    api::{DeleteParams, Patch, PatchParams, PostParams},
+    api::{DeleteParams, Patch},
     core::{ApiResource, NamespaceResourceScope},
 };
 use tokio::sync::{Mutex, MutexGuard, watch};
@@ -21,12 +21,13 @@ use super::{
 };
 use crate::{
     Error, Result, StartError,
-    cluster::{Source, WatchState, Watcher, answer},
+    cluster::{Source, WatchState, Watcher, answer, if_found, patch_params, post_params},
     inbox::Inbox,
 };
 
 const LOCK_STRIPES: usize = 64;
 const MAX_ATTEMPTS: u64 = 50;
+const ID_STEM_LENGTH: usize = 40;
 
 /// Reads come from memory and include the caller's own writes. Writes to one resource take turns, start again
 /// from the latest version on a conflict, and are left out when they would change nothing.
@@ -112,15 +113,26 @@ impl<K: Own> Store<K> {
         self.cache.list()
     }
 
+    /// Rises with every change. What is read after it is at least as new.
+    pub(crate) fn edition(&self) -> u64 {
+        self.cache.edition()
+    }
+
     pub(crate) fn is_malformed(&self, name: &str) -> bool {
         self.cache.is_malformed(name)
     }
 
+    /// An ID that no resource has, and that is readable where the name allows.
+    pub(crate) fn free_id(&self, name: &str, is_allowed: impl Fn(&str) -> bool) -> String {
+        let stem = slug(name, ID_STEM_LENGTH);
+        let is_free = |id: &String| self.get(id).is_none() && !self.is_malformed(id) && is_allowed(id);
+        [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}"))).find(is_free).unwrap_or(stem)
+    }
+
     pub async fn create(&self, mut object: K) -> Result<Arc<K>> {
         object.fill_id();
-        let params = PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run: false };
         let (api, _) = self.locate(&key_of::<K>(object.meta()));
-        Ok(self.cache.insert(answer(api.create(&params, &object)).await.map_err(name_the_field)?))
+        Ok(self.cache.insert(answer(api.create(&post_params(), &object)).await.map_err(name_the_field)?))
     }
 
     /// `change` may run several times, each time on the latest version. What it does to the status is not saved.
@@ -141,13 +153,25 @@ impl<K: Own> Store<K> {
         self.write(&key_of::<K>(blank.meta()), Part::Main, Some(&blank), &mut change).await
     }
 
+    /// Fails if the CRD's schema would refuse this change. Nothing is written.
+    pub(crate) async fn rehearse(&self, current: &K, wanted: &K) -> Result<()> {
+        let Some(patch) = merge_patch::between(&serde_json::to_value(current)?, &serde_json::to_value(wanted)?) else {
+            return Ok(());
+        };
+        let key = key_of::<K>(current.meta());
+        let (api, name) = self.locate(&key);
+        if_found(api.patch(name, &patch_params().dry_run(), &Patch::Merge(patch)))
+            .await
+            .map(drop)
+            .map_err(name_the_field)
+    }
+
     pub async fn delete(&self, name: &str) -> Result<()> {
         let _turn = self.turn(name).await;
         let known = self.get(name);
         let (api, name) = self.locate(name);
-        match answer(api.delete(name, &DeleteParams::default())).await.map(|answer| answer.left()) {
-            Err(error) if error.api_code() != Some(404) => return Err(error),
-            Ok(Some(held)) if K::IS_FOREIGN && !held.finalizers().is_empty() => drop(self.cache.insert(held)),
+        match if_found(api.delete(name, &DeleteParams::default())).await?.and_then(|answer| answer.left()) {
+            Some(held) if K::IS_FOREIGN && !held.finalizers().is_empty() => drop(self.cache.insert(held)),
             _ => known.iter().for_each(|known| self.cache.mark_deleted(known)),
         }
         Ok(())
@@ -166,7 +190,8 @@ impl<K: Own> Store<K> {
     ) -> Result<Arc<K>> {
         let _turn = self.turn(name).await;
         let mut current = self.get(name);
-        for attempt in 0.. {
+        let mut attempt = 0;
+        loop {
             if attempt > 0 || (current.is_none() && blank.is_none()) {
                 let (api, name) = self.locate(name);
                 current = answer(api.get_opt(name)).await?.map(|fresh| self.cache.insert(fresh));
@@ -184,8 +209,8 @@ impl<K: Own> Store<K> {
                 }
                 written => return written,
             }
+            attempt += 1;
         }
-        unreachable!("the loop returns")
     }
 
     async fn patch(&self, current: &Arc<K>, mut wanted: K, part: Part) -> Result<Arc<K>> {
@@ -205,10 +230,9 @@ impl<K: Own> Store<K> {
         patch["metadata"]["resourceVersion"] = current.resource_version().into();
         let (key, patch) = (key_of::<K>(current.meta()), Patch::Merge(patch));
         let (api, name) = self.locate(&key);
-        let params = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
         let stored = match part {
-            Part::Main | Part::Whole => answer(api.patch(name, &params, &patch)).await,
-            Part::Status => answer(api.patch_status(name, &params, &patch)).await,
+            Part::Main | Part::Whole => answer(api.patch(name, &patch_params(), &patch)).await,
+            Part::Status => answer(api.patch_status(name, &patch_params(), &patch)).await,
         };
         Ok(self.cache.insert(stored.map_err(name_the_field)?))
     }
