@@ -13,6 +13,8 @@ pub enum StartError {
     Unreachable { url: String, cause: Error },
     #[error("cannot {action}: {cause}")]
     Setup { action: String, cause: Error },
+    #[error("a CRD that is built in cannot be read: {0}")]
+    Crd(Box<serde_saphyr::Error>),
     #[error("cannot read {kind} in Holdfast's namespace: {detail}")]
     Unreadable { kind: String, detail: String },
     #[error("cannot listen on {address}: {cause}; choose another address with {flag}")]
