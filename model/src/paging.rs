@@ -81,5 +81,8 @@ impl PageRequest {
 
 /// Whether `text` holds `needle`, whatever the case of its ASCII letters.
 pub fn mentions(text: &str, needle: &str) -> bool {
-    needle.is_empty() || text.as_bytes().windows(needle.len()).any(|part| part.eq_ignore_ascii_case(needle.as_bytes()))
+    let (text, needle) = (text.as_bytes(), needle.as_bytes());
+    let Some(first) = needle.first() else { return true };
+    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), text)
+        .any(|start| text.get(start..start + needle.len()).is_some_and(|part| part.eq_ignore_ascii_case(needle)))
 }

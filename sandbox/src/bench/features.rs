@@ -40,12 +40,12 @@ pub async fn run(options: &Options) -> Result<()> {
         let rows = step("Timing an application's features", of_application(cluster, &dashboard, application)).await?;
         report::print(&format!("An application of {objects} objects, among {APPLICATIONS}"), &rows);
     }
-    let mut rows = vec![
+    let rows = [
         memory::measure(&holdfast, &client, &ALL_FOUR_KINDS, APPLICATIONS).await?,
         step("Timing restarts", startup::measure(&mut holdfast, &client, &ALL_FOUR_KINDS)).await?,
     ];
     report::print(&format!("The cluster with the application of {LARGE} objects"), &rows);
-    rows = vec![step("Timing rollbacks", rollback::measure(cluster, &dashboard, medium)).await?];
+    let mut rows = Vec::from(step("Timing rollbacks", rollback::measure(cluster, &dashboard, medium)).await?);
     rows.extend(step("Making violations", violations::measure(cluster, &dashboard, frozen)).await?);
     rows.extend(step("Timing the other features", of_the_rest(cluster, &dashboard, small)).await?);
     report::print(&format!("Other features, with {} violations", violations::MANY), &rows);

@@ -1,7 +1,10 @@
 //! A rollback's reads and writes of the cluster.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use holdfast_model::{
-    discovery::ObjectRef,
+    discovery::{Kind, ObjectRef},
     history::{MASK, with_identity},
     names::FIELD_MANAGER,
     rollback::{Obstacle, Step, Verb, replacement},
@@ -9,7 +12,7 @@ use holdfast_model::{
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{
     Api, ResourceExt,
-    api::{DeleteParams, DynamicObject, ObjectMeta, PostParams, Preconditions},
+    api::{DeleteParams, DynamicObject, ListParams, ObjectMeta, PostParams, Preconditions},
     core::Status,
 };
 use serde_json::Value;
@@ -17,8 +20,13 @@ use serde_json::Value;
 use crate::{
     Error, Holdfast, Result,
     cluster::{answer, if_found, if_new},
+    discovery::NOT_A_HELM_RELEASE,
 };
 
+pub const CONCURRENT_REQUESTS: usize = 8;
+/// A list also brings the neighbours, so fewer objects of a kind are read one by one.
+const WORTH_A_LIST: usize = 100;
+const PAGE_SIZE: u32 = 250;
 const PLAN_REFUSAL: &str = "Holdfast plan ";
 /// Masking anything shorter would garble messages.
 const SHORTEST_MASKED: usize = 4;
@@ -50,6 +58,40 @@ fn api(holdfast: &Holdfast, object: &ObjectRef) -> Api<DynamicObject> {
 /// As JSON, which takes far less room than a tree.
 pub async fn read(holdfast: &Holdfast, object: &ObjectRef) -> Result<Option<String>> {
     Ok(if_found(api(holdfast, object).get(&object.name)).await?.as_ref().map(serde_json::to_string).transpose()?)
+}
+
+/// Gives `found` each of the objects that exists, as [`read`] would.
+pub async fn read_all(
+    holdfast: &Holdfast,
+    objects: &BTreeSet<ObjectRef>,
+    mut found: impl FnMut(&ObjectRef, String) -> Result<()>,
+) -> Result<()> {
+    let mut collections = BTreeMap::<_, Vec<&ObjectRef>>::new();
+    objects.iter().for_each(|object| collections.entry((object.kind, &object.namespace)).or_default().push(object));
+    let (large, small): (Vec<_>, Vec<_>) = collections.into_values().partition(|members| members.len() >= WORTH_A_LIST);
+    for members in large {
+        let (api, some) = (api(holdfast, members[0]), members[0]);
+        let mut params = ListParams::default().limit(PAGE_SIZE);
+        params.field_selector = (some.kind == Kind::Secret).then(|| NOT_A_HELM_RELEASE.to_owned());
+        loop {
+            let page = answer(api.list(&params)).await?;
+            for whole in page.items {
+                if let Some(object) = objects.get(&ObjectRef { name: whole.name_any().into(), ..some.clone() }) {
+                    found(object, serde_json::to_string(&whole)?)?;
+                }
+            }
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                break;
+            }
+        }
+    }
+    let reads = small.into_iter().flatten().map(|object| read(holdfast, object).map_ok(move |whole| (object, whole)));
+    let mut reads = stream::iter(reads.collect::<Vec<_>>()).buffer_unordered(CONCURRENT_REQUESTS);
+    while let Some((object, whole)) = reads.try_next().await? {
+        whole.map(|whole| found(object, whole)).transpose()?;
+    }
+    Ok(())
 }
 
 pub async fn namespace_exists(holdfast: &Holdfast, name: &str) -> Result<bool> {

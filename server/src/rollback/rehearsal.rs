@@ -9,12 +9,11 @@ use holdfast_model::{
     history::{Chronicle, State},
     rollback::{Choice, Live, Obstacle, RollbackPreview, Step, Verb, plan, unnoticed_conflict, warnings},
 };
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
-use super::objects::{self, Manner, Setback};
+use super::objects::{self, CONCURRENT_REQUESTS, Manner, Setback};
 use crate::{Holdfast, Result};
 
-const CONCURRENT_REQUESTS: usize = 8;
 /// Controllers write an object's status between a read and a write, most of all during a rollout.
 const MAX_ATTEMPTS: usize = 20;
 
@@ -34,7 +33,7 @@ impl<'a> Rehearsal<'a> {
     pub async fn hold(holdfast: &'a Holdfast, id: &str, generation: i64, ticked: &[ObjectRef]) -> Result<Self> {
         let history = &holdfast.history;
         let chronicle = history.chronicle(id).await?;
-        let snapshot = history.snapshot(&chronicle, generation).await?;
+        let mut snapshot = history.snapshot(&chronicle, generation).await?;
         let namespaces: BTreeSet<_> = snapshot.keys().map(|object| object.namespace.clone()).collect();
         let mut missing_namespaces = Vec::new();
         for namespace in namespaces {
@@ -53,19 +52,22 @@ impl<'a> Rehearsal<'a> {
         let application = holdfast.discovery.index.read().catalog().get(id).cloned();
         let concerned: BTreeSet<ObjectRef> =
             application.iter().flat_map(|it| &it.resources).chain(snapshot.keys()).cloned().collect();
-        let reads = stream::iter(concerned)
-            .map(|object| async move { objects::read(holdfast, &object).await.map(|whole| (object, whole)) });
-        let mut reads = reads.buffered(CONCURRENT_REQUESTS);
+        let keys = history.keys()?;
+        let expand = |object: &ObjectRef, json: Box<RawValue>| keys.resealed(object, serde_json::from_str(json.get())?);
         let (mut target, mut live, mut seen) = (State::new(), BTreeMap::new(), BTreeMap::new());
-        while let Some((object, whole)) = reads.try_next().await? {
-            let tree = snapshot.get(&object).map(|json| serde_json::from_str(json.get())).transpose()?;
-            let tree = tree.map(|tree| history.keys()?.resealed(&object, tree)).transpose()?;
-            let found = whole.as_ref().map(|whole| describe(holdfast, id, &object, whole)).transpose()?;
-            if found.as_ref().zip(tree.as_ref()).is_none_or(|(found, tree)| found.matters_to_plan(object.kind, tree)) {
+        let note = |object: &ObjectRef, whole: String| {
+            let found = describe(holdfast, id, object, &whole)?;
+            let tree = snapshot.remove(object).map(|json| expand(object, json)).transpose()?;
+            if tree.as_ref().is_none_or(|tree| found.matters_to_plan(object.kind, tree)) {
                 target.extend(tree.map(|tree| (object.clone(), tree)));
-                live.extend(found.map(|found| (object.clone(), found)));
-                seen.extend(whole.map(|whole| (object, whole)));
+                live.insert(object.clone(), found);
+                seen.insert(object.clone(), whole);
             }
+            Ok(())
+        };
+        objects::read_all(holdfast, &concerned, note).await?;
+        for (gone, json) in snapshot {
+            target.insert(gone.clone(), expand(&gone, json)?);
         }
 
         let (steps, warnings) = (plan(&target, &live, ticked), warnings(&target, &live));
