@@ -58,12 +58,21 @@ pub async fn run(namespace: &str, command: Command) -> Result<ExitCode> {
     match command {
         Command::Doctor(Data { data }) => return report(&installation.doctor(data).await),
         Command::Backup(Transfer { file, store }) => tell("Backed up", backup(&installation, store, &file).await?),
-        Command::Restore(Transfer { file, store }) => tell("Restored", restore(&installation, store, &file).await?),
+        Command::Restore(Transfer { file, store }) => {
+            tell("Restored", restore(&installation, store, &file).await?);
+            note("Plans are back as they were, also any that was canceled since. See them before you start Holdfast:");
+            note(format!("  kubectl --namespace {namespace} get protectionplans"));
+        }
         Command::Uninstall => {
-            installation.uninstall(|address| note(format!("Removed {address}"))).await?;
+            let others = installation.uninstall(|address| note(format!("Removed {address}"))).await?;
             note(format!(
                 "No policy or webhook of the Holdfast in {namespace} is left. Its resources and data are kept."
             ));
+            for other in others {
+                note(format!(
+                    "Those of the Holdfast in {other} are still in force; to remove them, add --namespace {other}."
+                ));
+            }
         }
     }
     Ok(ExitCode::SUCCESS)

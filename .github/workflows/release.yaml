@@ -37,6 +37,7 @@ jobs:
       - name: Build and push the image
         run: |
           image=ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}-$ARCH
+          sed --in-place "s,^  repository: holdfast$,  repository: ${image%:*}," chart/values.yaml
           docker build --target archive --output dist .
           docker build --tag "$image" .
           docker run --rm --read-only "$image" --version

@@ -2,11 +2,11 @@ groups:
   - name: holdfast
     rules:
       - alert: HoldfastDown
-        expr: absent(holdfast_ready{job="holdfast"} == 1)
+        expr: absent(holdfast_leading{job="holdfast"} == 1)
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: Holdfast is down
+          summary: Holdfast is down, or no replica leads
           description: Freezes that are in force stay so, but windows neither open nor close, and nothing is recorded.
       - alert: HoldfastCannotReachAPIServer
         expr: max(holdfast_api_server_reachable{job="holdfast"}) == 0

@@ -11,7 +11,7 @@ use std::{
 
 use holdfast_model::FieldError;
 use object_store::{
-    ClientConfigKey, ObjectStore, PutMode, PutPayload, RetryConfig, UpdateVersion,
+    ClientConfigKey, ObjectStore, ObjectStoreExt, PutMode, PutPayload, RetryConfig, UpdateVersion,
     aws::{AmazonS3Builder, AmazonS3ConfigKey},
     local::LocalFileSystem,
     prefix::PrefixStore,
@@ -23,6 +23,7 @@ use crate::{StartError, outbound, replicas::Fence};
 const BUCKET_PATIENCE: Duration = Duration::from_secs(5);
 const BUCKET_RETRIES: usize = 2;
 const PROBE: &str = "conditional-writes";
+const OWNER: &str = "owner";
 
 #[derive(Clone)]
 pub struct Blobs {
@@ -78,8 +79,26 @@ impl Blobs {
         Self { store: fence.around_store(self.store.clone()), ..self.clone() }
     }
 
+    /// A Lease keeps order within one cluster. This keeps another installation off the bucket, as a folder's lock does.
+    pub async fn claim_bucket(&self, namespace_uid: &str) -> Result<(), StartError> {
+        if !self.is_shared() {
+            return Ok(());
+        }
+        self.require_conditional_writes().await?;
+        let is_ours = async {
+            match self.store.put_opts(&OWNER.into(), namespace_uid.to_owned().into(), PutMode::Create.into()).await {
+                Err(object_store::Error::AlreadyExists { .. }) => {
+                    Ok(self.store.get(&OWNER.into()).await?.bytes().await? == namespace_uid)
+                }
+                written => written.map(|_| true),
+            }
+        };
+        let is_ours = is_ours.await.map_err(StartError::during("write to the bucket"))?;
+        is_ours.then_some(()).ok_or(StartError::BucketTaken)
+    }
+
     /// Some stores ignore the conditions on which fencing and single-use sign-ins depend.
-    pub async fn require_conditional_writes(&self) -> Result<(), StartError> {
+    async fn require_conditional_writes(&self) -> Result<(), StartError> {
         let outdated = UpdateVersion { e_tag: Some("\"0\"".to_owned()), version: None };
         for mode in [PutMode::Overwrite, PutMode::Create, PutMode::Update(outdated)] {
             let is_conditional = mode != PutMode::Overwrite;

@@ -107,13 +107,11 @@ impl Holdfast {
         let namespace_uid = cluster::install(&client, &options.namespace).await?;
         let folder = options.data.clone().unwrap_or_else(|| blobs::default_folder(&namespace_uid));
         let blobs = Blobs::open(&folder)?;
+        blobs.claim_bucket(&namespace_uid).await?;
         let listener = witness::Listener::bind(&options, is_local).await?;
         let replica = blobs.is_shared().then(|| Replica::new(&options, &client, &blobs, listener.port)).transpose()?;
         let (client, blobs) = match &replica {
-            Some(Replica { fence, .. }) => {
-                blobs.require_conditional_writes().await?;
-                (fence.around_client(client), blobs.behind(fence))
-            }
+            Some(Replica { fence, .. }) => (fence.around_client(client), blobs.behind(fence)),
             None => (client, blobs),
         };
         let topics = Arc::<Topics>::default();

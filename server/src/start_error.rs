@@ -28,6 +28,11 @@ pub enum StartError {
     AlreadyRunning { namespace: String },
     #[error("another Holdfast is using the data folder {}", .0.display())]
     DataInUse(PathBuf),
+    #[error(
+        "this bucket and prefix belong to a Holdfast in another namespace or cluster; choose another prefix with --data \
+         or, if that Holdfast is gone for good, delete the object named owner there"
+    )]
+    BucketTaken,
     #[error("cannot make the client for the other replicas: {0}")]
     PeerClient(reqwest::Error),
     #[error(transparent)]

@@ -28,6 +28,7 @@ async fn it_installs_under_the_restricted_level_and_uninstalling_keeps_the_volum
     };
 
     helm("install it CHART --set replicas=2").await.fails(1, "more than one replica needs shared storage");
+    helm("install it CHART --set publicUrl=https://10.0.0.1").await.fails(1, "publicUrl");
     helm("install it CHART --set replica=2").await.fails(1, "replica");
     helm("install it CHART --set ingress.enabled=true,ingress.host=holdfast.example.com")
         .await

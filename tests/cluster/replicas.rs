@@ -37,7 +37,7 @@ async fn until_succeeded(world: &World, holder: &Value) {
 
 #[tokio::test]
 async fn a_follower_serves_everything_and_takes_over_from_a_leader_killed_mid_rollback() {
-    let (mut world, mut leader, _bucket) = pair("failover").await;
+    let (mut world, mut leader, bucket) = pair("failover").await;
     let mut events = world.api("GET", "events").send().await.unwrap();
     answered(201, world.draft("before")).await;
     world.assert_drafted_once("before").await;
@@ -46,6 +46,10 @@ async fn a_follower_serves_everything_and_takes_over_from_a_leader_killed_mid_ro
     world.until_attempts(1).await;
     let mut on_a_folder = Holdfast::new(binary(), &world.cluster.kubeconfig("admin"), &world.home).unwrap();
     assert!(on_a_folder.start().await.is_err() && on_a_folder.log().contains("not a local folder"));
+    let elsewhere = World::stopped("stranger").await;
+    let mut stranger = elsewhere.replica(&bucket);
+    assert!(stranger.start().await.is_err() && stranger.log().contains("another namespace or cluster"));
+    assert!(world.get("/metrics").await.text().await.unwrap().contains("\nholdfast_leading 0"));
 
     let holder = world.lease_holder().await;
     world.begin_bulk_rollback().await;

@@ -11,8 +11,8 @@ const ALERTS: &str = include_str!("../../chart/files/alerts.yaml");
 
 /// As the chart's account, on the data of the world's Holdfast.
 async fn upkeep(world: &World, arguments: &str) -> Ran {
-    let account = world.cluster.account_kubeconfig(&world.home, "holdfast").await.unwrap();
-    Ran::of(world.cli_command(arguments).env("KUBECONFIG", account).env("HOLDFAST_DATA", world.holdfast.data())).await
+    let mut command = world.cli_command(arguments);
+    Ran::of(command.env("KUBECONFIG", &world.account).env("HOLDFAST_DATA", world.holdfast.data())).await
 }
 
 #[tokio::test]
@@ -30,7 +30,7 @@ async fn logs_metrics_events_and_the_doctor_tell_how_it_is() {
     let metrics = world.get("/metrics").await.text().await.unwrap();
     let named = ALERTS.split(['(', '{']).filter(|word| word.starts_with("holdfast_"));
     assert!(named.inspect(|name| assert!(metrics.contains(&format!("\n{name}")), "{name}: {metrics}")).count() > 0);
-    assert!(metrics.contains("\nholdfast_ready 1") && metrics.contains("{kind=\"forbidden\"} 0"), "{metrics}");
+    assert!(metrics.contains("\nholdfast_leading 1") && metrics.contains("{kind=\"forbidden\"} 0"), "{metrics}");
     let lines: Vec<Value> = world.holdfast.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(lines.iter().any(|line| line["message"] == "started" && line["level"] == "INFO"), "{lines:?}");
 
@@ -65,6 +65,9 @@ async fn a_backup_carries_everything_to_an_empty_installation() {
     old.holdfast.stop().await;
     upkeep(&old, &format!("backup {}", archive.display())).await.fails(0, "Backed up");
     upkeep(&old, &format!("restore {}", archive.display())).await.fails(1, "already holds records");
+    let admin = old.cluster.kubeconfig("admin");
+    let elsewhere = Ran::of(old.cli_command("uninstall --namespace nowhere").env("KUBECONFIG", admin)).await;
+    elsewhere.fails(0, &format!("add --namespace {}.", old.home));
     upkeep(&old, "uninstall").await.fails(0, "Removed");
     old.until_scaling_is_refused(ALICE, false).await;
     assert_eq!(fs::metadata(&archive).unwrap().permissions().mode() & 0o077, 0);
@@ -79,7 +82,11 @@ async fn a_backup_carries_everything_to_an_empty_installation() {
         upkeep(&new, &format!("restore {}", cut.display())).await.fails(1, "not a whole Holdfast backup");
         assert!(new.object(&new.own("protectionplans/sale")).await.is_null());
     }
+    new.run(&format!("-n {} create secret generic holdfast-history-key --from-literal=key=old", new.home)).await;
     restore_and_start(&mut new, &archive).await;
+    let keys =
+        new.object(&format!("/api/v1/namespaces/{}/secrets/holdfast-history-key", new.home)).await["data"].take();
+    assert!(keys["key"] != "b2xk" && keys.as_object().unwrap().values().any(|key| key == "b2xk"), "{keys}");
     new.plan_when("sale", is_ready).await;
     assert!(old.scaling_is_refused(ALICE).await);
     new.until_status(&reader, "/api/v1/status", 200).await;

@@ -15,7 +15,11 @@ pub async fn load(holdfast: &Holdfast, id: &Arc<str>) -> Result<(Chronicle, bool
     match archive.chronicle(id).await {
         Ok(Some(stored)) => return Ok((stored, true)),
         Ok(None) if listed.is_none() => return Ok((chronicle, false)),
-        Ok(None) => tracing::warn!(%id, "the application's chronicle is missing, so its latest cycles are lost"),
+        Ok(None) => {
+            tracing::warn!(%id, "the application's chronicle is missing, so its latest cycles are lost");
+            let cause = "the storage lacks history that the resources list; if it has moved, restore a backup into it";
+            holdfast.notices.track("Missing history", Err::<(), _>(cause));
+        }
         Err(error @ Error::Damaged { .. }) => {
             archive.set_aside(id).await?;
             holdfast.notices.track(&format!("History of {id}"), Err::<(), _>(format!("{error}; it was set aside")));

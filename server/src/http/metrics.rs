@@ -48,9 +48,11 @@ pub async fn render(State(holdfast): State<Holdfast>) -> Result<impl IntoRespons
     let unproven = active().filter(|plan| matches!(plan.spec.health, Some(PlanHealth::Degraded | PlanHealth::Drifted)));
     let unproven = unproven.chain(plans.iter().filter(|plan| plan.phase() == Phase::Failed));
     let unwitnessed = active().filter(|plan| holdfast.ledger.journal(&plan.name_any(), |it| it.witness_lost));
+    let is_leading = holdfast.is_leader() && holdfast.plans.is_started();
     let is_in_contact = holdfast.heartbeat.stale_since().is_none();
     for (name, help, value) in [
         ("ready", "1 once the application list is complete", holdfast.is_ready().into()),
+        ("leading", "1 on the replica that opens and closes windows", is_leading.into()),
         ("api_server_reachable", "0 while the API server does not answer", is_in_contact.into()),
         ("plans_unproven", "Plans that are failed, degraded or drifted", unproven.count()),
         ("plans_unwitnessed", "Active plans whose attempts are not being recorded", unwitnessed.count()),

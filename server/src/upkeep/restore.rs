@@ -4,7 +4,7 @@ use std::{
 };
 
 use flate2::read::GzDecoder;
-use holdfast_model::names::FIELD_MANAGER;
+use holdfast_model::names::{FIELD_MANAGER, fingerprint};
 use k8s_openapi::api::core::v1::Secret;
 use kube::{
     Api,
@@ -20,6 +20,7 @@ use crate::{
     blobs::Blobs,
     cluster::{self, answer},
     exporter::transfer,
+    history::KEY_SECRET,
 };
 
 const MAX_ENTRY_BYTES: u64 = 1 << 30;
@@ -31,12 +32,13 @@ impl Installation {
         let mut entries = archive.entries().map_err(UpkeepError::Unreadable)?.map(read_entry);
         let index = read_index(entries.next())?;
         self.require_stopped().await?;
-        cluster::install(&self.client, &self.namespace).await?;
+        let namespace_uid = cluster::install(&self.client, &self.namespace).await?;
         let data = self.data(data).await?;
         let blobs = Blobs::open(&data)?;
         if !records(&*blobs.store).await?.is_empty() {
             return Err(UpkeepError::NotEmpty(data));
         }
+        blobs.claim_bucket(&namespace_uid).await?;
         let mut written = Vec::new();
         let mut outcome = write_blobs(&*blobs.store, entries, &mut written).await;
         // The checksum is at the very end, and the cluster is not touched before it is known to be right.
@@ -58,7 +60,18 @@ impl Installation {
         let api = Api::<Secret>::namespaced(self.client.clone(), &self.namespace);
         for (name, data) in &index.secrets {
             let metadata = ObjectMeta { name: Some(name.clone()), ..ObjectMeta::default() };
-            let secret = Secret { metadata, data: Some(data.clone()), ..Secret::default() };
+            let mut data = data.clone();
+            if name == KEY_SECRET {
+                // What the keys that are here have sealed must stay readable.
+                for key in
+                    answer(api.get_opt(name)).await?.into_iter().filter_map(|it| it.data).flatten().map(|it| it.1)
+                {
+                    if data.values().all(|known| *known != key) {
+                        data.insert(format!("replaced-{}", fingerprint(&key)), key);
+                    }
+                }
+            }
+            let secret = Secret { metadata, data: Some(data), ..Secret::default() };
             answer(api.patch(name, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(secret))).await?;
         }
         Ok(transfer::write_all(&self.client, &self.namespace, &index.resources).await?)
