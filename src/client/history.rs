@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{Args, value_parser};
 use holdfast_model::{
-    history::{Cycle, HistoryView, LinePair, ObjectComparison, named},
+    history::{Cycle, HistoryView, Incident, LinePair, ObjectComparison, named},
     resources::ChangeClass,
 };
 
@@ -52,7 +52,13 @@ pub async fn history(arguments: HistoryArguments, namespace: Option<&str>) -> Re
         [cycle.generation.to_string(), when, cycle.class.to_string(), by, snapshot.to_owned(), cycle.summary]
     };
     let columns = ["Generation", "Time", "Class", "By", "Snapshot", "Summary"];
-    common.output.show(&found.raw, || table("changes", &columns, found.value.into_iter().map(row)))
+    common.output.show(&found.raw, || table("changes", &columns, found.value.into_iter().map(row)))?;
+    if let Some(Incident { cause, last_healthy: Some(healthy), .. }) = history.incident {
+        note(format!(
+            "Open incident: {cause}. To go back to when it was healthy: holdfast rollback {id} --to {healthy}"
+        ));
+    }
+    Ok(())
 }
 
 #[derive(Args)]

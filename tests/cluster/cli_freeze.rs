@@ -67,6 +67,24 @@ async fn the_gate_agrees_with_the_cluster_through_a_freeze_and_its_end() {
     world.cli("check -n NS --wait").await.fails(2, "no answer from Holdfast");
 }
 
+#[tokio::test]
+async fn a_weekend_is_frozen_with_exemptions_in_one_command() {
+    let world = World::with_shop("cli-weekend").await;
+    let weekend =
+        format!("freeze -n NS --from Fri~16:00 --until Mon~08:00 --zone UTC --exempt {BOB} --exempt ci/deployer");
+    let plan = world.cli(&format!("{weekend} -o json")).await.json();
+    let [start, end] =
+        ["startAt", "endAt"].map(|edge| plan["timeRange"][edge].as_str().unwrap().parse::<jiff::Timestamp>().unwrap());
+    assert_eq!(
+        (start.strftime("%a %R").to_string(), end.duration_since(start).as_hours()),
+        ("Fri 16:00".to_owned(), 64)
+    );
+    let exempt =
+        Vec::from_iter(items(&plan["exemptions"]).iter().map(|it| json!([it["kind"], it["name"], it["expiresAt"]])));
+    assert_eq!(exempt, [json!(["User", BOB, end]), json!(["ServiceAccount", "ci/deployer", end])]);
+    world.cli("freeze web.NS --for 1h --name Blank --exempt=").await.fails(1, "plan blank was saved and applies");
+}
+
 /// It may read plans in the test's namespace, and nothing else.
 async fn limited_token(world: &World) -> String {
     let token = world.holdfast.admin(&["token", "--email", BOB]).await.unwrap();

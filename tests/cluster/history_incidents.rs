@@ -22,6 +22,8 @@ async fn an_incident_names_the_change_before_it_and_a_rollback_ends_it() {
     assert_eq!((&incident["cause"], &incident["lastHealthy"]), (&json!("image_pull"), &json!(1)));
     assert_eq!((&incident["suspect"]["generation"], &incident["suspect"]["changedBy"]), (&json!(2), &by_user(ALICE)));
     assert!(incident["evidence"].to_string().contains("Failed to pull image"), "no Event is quoted: {incident}");
+    let advice = world.cli("history web.NS").await.stderr;
+    assert!(advice.contains(&format!("holdfast rollback {} --to 1", world.id("web"))), "{advice}");
 
     world.roll_back("web", json!({ "targetGeneration": 1 })).await;
     world.history_when("web", |history| history["rollbacks"][0]["health"] == "healthy").await;

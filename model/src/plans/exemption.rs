@@ -2,7 +2,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     FieldError,
-    names::is_dns_label,
+    names::{is_dns_label, is_id},
     resources::{Exemption, SubjectKind},
 };
 
@@ -12,6 +12,12 @@ const SERVICE_ACCOUNT_PREFIX: &str = "system:serviceaccount:";
 /// The username of a service account that is given as `namespace/name`, or as that username already.
 pub fn service_account_username(account: &str) -> String {
     format!("{SERVICE_ACCOUNT_PREFIX}{}", account.trim_start_matches(SERVICE_ACCOUNT_PREFIX).replace('/', ":"))
+}
+
+/// What a name on a command line stands for: `namespace/name` is a service account, and anything else a user.
+pub fn subject_kind(name: &str) -> SubjectKind {
+    let is_account = name.split_once('/').is_some_and(|(namespace, name)| is_id(namespace) && is_id(name));
+    if is_account { SubjectKind::ServiceAccount } else { SubjectKind::User }
 }
 
 pub fn is_service_account(username: &str) -> bool {

@@ -5,11 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::{Coverage, service_account_username};
+use super::{Coverage, service_account_username, subject_kind};
 use crate::{
     discovery::{Application, Kind, ObjectRef},
-    names::is_id,
-    resources::{Exemption, Mode, ScopeKind, Template, Terms},
+    resources::{Exemption, Mode, ScopeKind, SubjectKind, Template, Terms},
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -118,8 +117,11 @@ impl Destination<'_> {
 impl GateQuery {
     pub fn is_exempt(&self, exemption: &Exemption, now: Timestamp) -> bool {
         let Some(user) = self.user.as_deref().map(str::trim).filter(|user| !user.is_empty()) else { return false };
-        let is_account = user.split_once('/').is_some_and(|(namespace, name)| is_id(namespace) && is_id(name));
-        let user = if is_account { service_account_username(user) } else { user.to_owned() };
+        let user = if subject_kind(user) == SubjectKind::ServiceAccount {
+            service_account_username(user)
+        } else {
+            user.to_owned()
+        };
         let given = self.groups.iter().flat_map(|groups| groups.split(',')).map(str::trim);
         let mut groups: Vec<String> = given.chain(["system:authenticated"]).map(String::from).collect();
         if let ["system", "serviceaccount", namespace, _] = user.split(':').collect::<Vec<_>>()[..] {

@@ -1,7 +1,7 @@
 //! Durations and moments as people type them on a command line. What could mean two things is refused.
 
 use jiff::{
-    SignedDuration, Span, SpanRelativeTo, Timestamp,
+    SignedDuration, Span, SpanRelativeTo, Timestamp, ToSpan,
     civil::{Date, DateTime},
     tz::TimeZone,
 };
@@ -67,6 +67,27 @@ pub fn parse_moment(field: &str, text: &str, zone: Option<&TimeZone>) -> Result<
     let zone =
         own_zone.as_ref().or(zone).ok_or_else(|| refuse("has no time zone; add one such as Europe/Berlin or UTC"))?;
     parse_time(field, &local, zone)
+}
+
+/// As [`parse_moment`], and also such as `Fri 16:00`, which is the first such time after `after`.
+pub fn parse_coming(
+    field: &str,
+    text: &str,
+    zone: Option<&TimeZone>,
+    after: Timestamp,
+) -> Result<Timestamp, FieldError> {
+    let (day, rest) = text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
+    let is_that_day =
+        |date: &Date| ["%a", "%A"].iter().any(|form| day.eq_ignore_ascii_case(&date.strftime(form).to_string()));
+    // The zone's date is within a day of UTC's.
+    let today = TimeZone::UTC.to_datetime(after).date();
+    for date in today.yesterday().unwrap_or(today).series(1.day()).take(10).filter(is_that_day) {
+        let moment = parse_moment(field, &format!("{date} {rest}"), zone)?;
+        if moment > after {
+            return Ok(moment);
+        }
+    }
+    parse_moment(field, text, zone)
 }
 
 /// A zone by its place. IST is Indian, Irish and Israeli, and CET is not what Berlin has in summer.

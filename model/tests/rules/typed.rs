@@ -1,4 +1,4 @@
-use holdfast_model::plans::{parse_duration, parse_moment, parse_place};
+use holdfast_model::plans::{parse_coming, parse_duration, parse_moment, parse_place};
 use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
 
@@ -58,6 +58,24 @@ fn a_time_is_read_with_its_zone_or_refused_with_the_reason() {
         ("18:00 UTC", "not a time"),
     ] {
         let error = parse_moment("--until", text, None).unwrap_err().to_string();
+        assert!(error.contains(reason), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_weekday_means_the_next_such_time_in_its_zone() {
+    let friday_noon = at("2027-03-05T12:00Z");
+    for (text, expected) in [
+        ("Fri 16:00 Europe/Berlin", "2027-03-05T15:00Z"),
+        ("friday 12:00 UTC", "2027-03-12T12:00Z"),
+        ("MON 08:00 UTC", "2027-03-08T08:00Z"),
+        ("Sat 00:30 Pacific/Kiritimati", "2027-03-12T10:30Z"),
+        ("2027-01-01 08:00 UTC", "2027-01-01T08:00Z"),
+    ] {
+        assert_eq!(parse_coming("--from", text, None, friday_noon), Ok(at(expected)), "{text}");
+    }
+    for (text, reason) in [("Fri", "add a time"), ("Fri 16:00", "no time zone"), ("Fry 16:00 UTC", "not a time")] {
+        let error = parse_coming("--from", text, None, friday_noon).unwrap_err().to_string();
         assert!(error.contains(reason), "{text}: {error}");
     }
 }
