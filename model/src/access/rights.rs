@@ -94,9 +94,9 @@ impl RoleSpec {
 pub fn built_in_role(level: Level) -> RoleSpec {
     let (id, description) = match level {
         Level::ReadOnly => ("read-only", "Sees everything and changes nothing."),
-        Level::Contributor => ("contributor", "Also writes plans and rolls back."),
-        Level::Owner => ("owner", "Also approves, lifts and makes exemptions from plans."),
-        Level::Admin => ("admin", "Also changes settings and access."),
+        Level::Contributor => ("contributor", "Writes plans and rolls back."),
+        Level::Owner => ("owner", "Writes, approves and lifts plans, exempts people, and rolls back."),
+        Level::Admin => ("admin", "Does everything, settings and access included."),
     };
     let grant = |&scope| Grant { scope, level: Some(level), rules: Vec::new(), namespaces: Vec::new() };
     RoleSpec {

@@ -1,11 +1,14 @@
 //! Lays a report out. In every format, users' text stays text.
 
+use jiff::Timestamp;
+
 use super::{Format, Report, document::Table};
 
-const STYLE: &str = "body{font:14px/1.5 system-ui,sans-serif;max-width:70rem;margin:2rem auto;padding:0 1rem;color:#18181b}\
-    h2{margin-top:2rem;font-size:1.1rem}table{border-collapse:collapse;width:100%}th{color:#52525b}\
-    th,td{text-align:left;vertical-align:top;padding:.35rem .75rem .35rem 0;border-bottom:1px solid #e4e4e7}\
-    td:last-child{overflow-wrap:anywhere}";
+const STYLE: &str = ":root{color-scheme:light dark}\
+    body{font:14px/1.5 system-ui,sans-serif;max-width:70rem;margin:2rem auto;padding:0 1rem}h1{overflow-wrap:anywhere}\
+    h2{margin-top:2rem;font-size:1.1rem}table{border-collapse:collapse;width:100%}time{white-space:nowrap}\
+    th,td{text-align:left;vertical-align:top;padding:.35rem .75rem .35rem 0;border-bottom:1px solid #8884}\
+    td:last-child{overflow-wrap:anywhere;min-width:5rem}@media screen{section{overflow-x:auto}}";
 
 impl Report {
     pub fn render(&self, format: Format) -> String {
@@ -32,14 +35,20 @@ fn html(title: &str, tables: &[Table]) -> String {
             page += "<p>None.</p>\n";
             continue;
         }
+        // On a phone a wide table scrolls, which the keyboard must be able to do too.
+        page += &format!("<section aria-label=\"{title}\" tabindex=\"0\">");
         page += &format!("<table><tr><th>{}</th></tr>\n", columns.join("</th><th>"));
         for row in rows {
-            let cells: Vec<_> = row.iter().map(html_escape::encode_text).collect();
-            page += &format!("<tr><td>{}</td></tr>\n", cells.join("</td><td>"));
+            page += &format!("<tr>{}</tr>\n", row.iter().map(|cell| html_cell(cell)).collect::<String>());
         }
-        page += "</table>\n";
+        page += "</table></section>\n";
     }
     page + "</main></html>\n"
+}
+
+fn html_cell(cell: &str) -> String {
+    let text = html_escape::encode_text(cell);
+    if cell.parse::<Timestamp>().is_ok() { format!("<td><time>{text}</time></td>") } else { format!("<td>{text}</td>") }
 }
 
 fn markdown(title: &str, tables: &[Table]) -> String {
