@@ -13,11 +13,15 @@ pub fn Dialog(
     #[prop(optional_no_strip)] refusal: Option<String>,
     #[prop(into)] title: String,
     action: &'static str,
-    /// On the button that acts.
-    confirm: &'static str,
-    #[prop(default = Emphasis::Primary)] emphasis: Emphasis,
+    /// On the button that acts, where that differs from `label`.
+    #[prop(optional)]
+    confirm: Option<&'static str>,
+    /// It removes something, or lifts a protection.
+    #[prop(optional)]
+    danger: bool,
     children: Children,
 ) -> impl IntoView {
+    let emphasis = if danger { Emphasis::Danger } else { Emphasis::Primary };
     let dialog = refusal.is_none().then(|| {
         view! {
             <dialog id=id.clone() aria-label=title.clone()>
@@ -29,7 +33,7 @@ pub fn Dialog(
                         <button type="button" class="button" command="close" commandfor=id.clone()>
                             "Go back"
                         </button>
-                        <Button label=confirm emphasis />
+                        <Button label=confirm.unwrap_or(label) emphasis />
                     </footer>
                 </form>
             </dialog>

@@ -2,12 +2,19 @@ use leptos::prelude::*;
 
 use super::{Glyph, Icon, current_location};
 
+/// The page above: its label and address.
+pub struct Parent(String, String);
+
+impl<Label: Into<String>, Href: Into<String>> From<(Label, Href)> for Parent {
+    fn from((label, href): (Label, Href)) -> Self {
+        Self(label.into(), href.into())
+    }
+}
+
 #[component]
 pub fn PageHeader(
     #[prop(into)] title: String,
-    /// The label and address of the page above.
-    #[prop(optional)]
-    parent: Option<(&'static str, &'static str)>,
+    #[prop(optional, into)] parent: Option<Parent>,
     /// Under the title.
     #[prop(optional)]
     summary: Option<AnyView>,
@@ -19,9 +26,9 @@ pub fn PageHeader(
         <header id="page-header" class="page-header">
             <div class="min-w-0">
                 {parent
-                    .map(|(label, href)| {
+                    .map(|Parent(label, href)| {
                         view! {
-                            <a class="quiet-link mb-1" href=href>
+                            <a class="quiet-link mb-1 whitespace-normal" href=href>
                                 <Icon glyph=Glyph::Left />
                                 {label}
                             </a>

@@ -35,6 +35,12 @@ pub fn Ago(at: Timestamp) -> impl IntoView {
 }
 
 /// Such as "Fri 8 Jan, 16:00 CET".
+pub fn moment_text(at: Timestamp, zone: &TimeZone) -> String {
+    let local = at.to_zoned(zone.clone());
+    let is_this_year = local.year() == clock().now.to_zoned(zone.clone()).year();
+    local.strftime(if is_this_year { "%a %-d %b, %H:%M %Z" } else { "%a %-d %b %Y, %H:%M %Z" }).to_string()
+}
+
 #[component]
 pub fn Moment(
     at: Timestamp,
@@ -43,10 +49,7 @@ pub fn Moment(
     zone: Option<TimeZone>,
 ) -> impl IntoView {
     let viewer = clock();
-    let zone = zone.unwrap_or_else(|| viewer.zone.clone());
-    let local = at.to_zoned(zone.clone());
-    let is_this_year = local.year() == viewer.now.to_zoned(zone).year();
-    let text = local.strftime(if is_this_year { "%a %-d %b, %H:%M %Z" } else { "%a %-d %b %Y, %H:%M %Z" }).to_string();
+    let text = moment_text(at, zone.as_ref().unwrap_or(&viewer.zone));
     view! {
         <time datetime=format!("{at:.0}") title=exact(at, &viewer.zone)>
             {text}

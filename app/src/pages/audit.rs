@@ -76,11 +76,11 @@ async fn page(visit: Visit) -> Response {
                 <CursorPager next_cursor />
             }
             .into_any()
-        } else if visit.location.href() == visit.location.path {
+        } else if !visit.location.has_query() {
             view! { <Empty glyph=Glyph::File title="Nothing yet" detail="The first sign-in starts the log." /> }
                 .into_any()
         } else {
-            view! { <NoMatch unfiltered="/audit" /> }.into_any()
+            no_match()
         };
         let exports =
             [("Export CSV", AuditFormat::Csv), ("Export JSON lines", AuditFormat::Jsonl)].map(|(label, format)| {
@@ -101,9 +101,7 @@ async fn page(visit: Visit) -> Response {
                 <FilterSelect name="kind" label="Kind" any="Any kind" options=kinds />
                 <FilterSelect name="period" label="Period" any="Any time" options=periods />
             </Filters>
-            <div id="list" class="card">
-                {content}
-            </div>
+            {list_card(content)}
         };
         Ok(Screen::new("Audit log", body))
     })
@@ -116,10 +114,10 @@ fn row(AuditRecord { at, actor, kind, action, target, detail, before, after }: A
         AuditKind::Refusal | AuditKind::Change => capitalized(target),
     };
     let who = if actor == Actor::Unknown { "A stranger".to_owned() } else { actor.to_string() };
-    let verb = match (before.is_null(), after.is_null()) {
-        (true, _) => "Added",
-        (false, true) => "Removed",
-        (false, false) => "Changed",
+    let whole = match (before.is_null(), after.is_null()) {
+        (true, _) => Some("Added"),
+        (false, true) => Some("Removed"),
+        (false, false) => None,
     };
     let [before, after] =
         [before, after].map(|side| if side.is_null() { Value::Object(Default::default()) } else { side });
@@ -127,8 +125,8 @@ fn row(AuditRecord { at, actor, kind, action, target, detail, before, after }: A
     let change = (!fields.is_empty()).then(|| {
         let paths = Vec::from_iter(fields.iter().take(NAMED_FIELDS).map(|field| field.path.as_str())).join(", ");
         let more = if fields.len() > NAMED_FIELDS { ", …" } else { "" };
-        let summary =
-            format!("{verb}: {paths}{more}") + &action.map(|action| format!(" · {action}")).unwrap_or_default();
+        let what = whole.map_or(format!("Changed {paths}{more}"), str::to_owned);
+        let summary = what + &action.map(|action| format!(" · {action}")).unwrap_or_default();
         view! {
             <details>
                 <summary class="hint">{summary}</summary>
@@ -138,7 +136,7 @@ fn row(AuditRecord { at, actor, kind, action, target, detail, before, after }: A
     });
     view! {
         <tr id=format!("entry-{}", at.as_nanosecond()) class="*:align-top">
-            <td class="w-3/5">
+            <td class="w-full md:w-3/5">
                 <p class="font-medium">{title}</p>
                 <p class="hint">{detail}</p>
                 <p class="hint narrow">{who.clone()}" · "<Ago at /></p>

@@ -98,12 +98,6 @@ fn broken(visit: &Visit) -> Result<AnyView> {
         return Ok(no_applications(visit));
     }
     rows.retain(|row| row.application.health.status != HealthStatus::Healthy);
-    if rows.is_empty() {
-        return Ok(
-            view! { <Empty glyph=Glyph::Check title="Nothing is broken" detail="Every application is healthy." /> }
-                .into_any(),
-        );
-    }
     let item = |ApplicationRow { application, .. }| {
         let (look, detail) = (application.health.status.look(), application.health.reason.clone());
         view! {
@@ -112,18 +106,16 @@ fn broken(visit: &Visit) -> Result<AnyView> {
             </ApplicationItem>
         }
     };
-    Ok(view! { <ul class="items">{rows.into_iter().map(item).collect_view()}</ul> }.into_any())
+    let blank = view! { <Empty glyph=Glyph::Check title="Nothing is broken" detail="Every application is healthy." /> };
+    Ok(items_or(rows.into_iter().map(item), blank.into_any()))
 }
 
 fn frozen(visit: &Visit) -> Result<AnyView> {
     let mut plans = visit.holdfast.plans(&visit.caller, &PlanQuery::default(), &PageRequest::first(ITEMS))?.items;
     plans.retain(|plan| plan.phase <= Phase::Scheduled);
-    if plans.is_empty() {
-        let detail = "A plan refuses chosen changes to applications or namespaces, now or on a schedule.";
-        return Ok(view! { <Empty glyph=Glyph::Snowflake title="Nothing is frozen" detail /> }.into_any());
-    }
-    Ok(view! { <ul class="items">{plans.into_iter().map(|plan| view! { <PlanItem plan /> }).collect_view()}</ul> }
-        .into_any())
+    let detail = "A plan refuses chosen changes to applications or namespaces, now or on a schedule.";
+    let blank = view! { <Empty glyph=Glyph::Snowflake title="Nothing is frozen" detail /> }.into_any();
+    Ok(items_or(plans.into_iter().map(|plan| view! { <PlanItem plan /> }), blank))
 }
 
 fn changed(Timeline { items, .. }: Timeline) -> AnyView {

@@ -42,6 +42,11 @@ impl Location {
         self
     }
 
+    /// Whether the address narrows or orders a list, or asks for a later part of it.
+    pub fn has_query(&self) -> bool {
+        !self.parameters.is_empty()
+    }
+
     pub fn href(&self) -> String {
         if self.parameters.is_empty() { self.path.clone() } else { format!("{}?{}", self.path, self.query()) }
     }

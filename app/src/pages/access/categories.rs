@@ -37,19 +37,9 @@ pub async fn page(visit: Visit) -> Response {
     let blank = CategoryTerms { name: String::new(), scope: String::new(), tags: CategoryTarget::Roles };
     show_list(&visit, "Categories", dialog(String::new(), blank, refusal.clone()), || {
         let categories = visit.holdfast.categories(&visit.caller)?;
-        let content = if categories.is_empty() {
-            let detail = "A category tags roles or groups by domain, such as payments. It grants nothing.";
-            view! { <Empty glyph=Glyph::File title="No categories" detail /> }.into_any()
-        } else {
-            let items = categories.into_iter().map(|category| item(category, refusal.clone())).collect_view();
-            view! { <ul class="items">{items}</ul> }.into_any()
-        };
-        Ok(view! {
-            <div id="list" class="card">
-                {content}
-            </div>
-        }
-        .into_any())
+        let detail = "A category tags roles or groups by domain, such as payments. It grants nothing.";
+        let blank = view! { <Empty glyph=Glyph::File title="No categories" detail /> }.into_any();
+        Ok(list_card(items_or(categories.into_iter().map(|category| item(category, refusal.clone())), blank)))
     })
 }
 
@@ -92,16 +82,7 @@ fn item(CategoryView { id, terms, uses }: CategoryView, refusal: Option<String>)
                 {counted(uses, noun)}
             </a>
             <span class="actions compact">
-                {edit}
-                <Dialog
-                    id=dialog
-                    label="Delete"
-                    refusal
-                    title
-                    action=DeleteCategory::PATH
-                    confirm="Delete"
-                    emphasis=Emphasis::Danger
-                >
+                {edit} <Dialog id=dialog label="Delete" refusal title action=DeleteCategory::PATH danger=true>
                     <p>"Nothing is tagged with it."</p>
                     <Hidden name="id" value=id />
                 </Dialog>

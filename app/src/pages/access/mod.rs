@@ -1,4 +1,5 @@
 mod categories;
+pub mod choices;
 mod groups;
 mod parts;
 mod roles;

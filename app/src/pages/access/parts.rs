@@ -1,11 +1,7 @@
 //! What the access pages share.
 
 use axum::response::Response;
-use holdfast_model::{
-    access::{NameQuery, Named, RoleStanding, UserState},
-    paging::{MAX_LIMIT, PageRequest},
-    resources::{CategoryTarget, RoleState},
-};
+use holdfast_model::access::{Action, Named, RoleStanding, UserState};
 use holdfast_server::Topic;
 use leptos::prelude::*;
 
@@ -78,56 +74,9 @@ pub fn links(named: &[Named], path: fn(&str) -> String, at_most: usize) -> AnyVi
     (named.iter().take(at_most).enumerate().map(link).collect_view(), rest, none).into_any()
 }
 
-/// Checkboxes for those that are chosen, and for the others on offer.
-pub fn picker(name: &'static str, chosen: &[Named], offered: Vec<(Named, String)>, is_locked: bool) -> AnyView {
-    let unoffered = chosen.iter().filter(|own| offered.iter().all(|(other, _)| other.id != own.id));
-    let all: Vec<_> = unoffered.map(|own| (own.clone(), String::new())).chain(offered.iter().cloned()).collect();
-    let choice = |(Named { id, name: label }, detail): (Named, String)| {
-        let checked = chosen.iter().any(|own| own.id == id);
-        view! { <Choice name value=id checked label detail disabled=is_locked /> }
-    };
-    view! { <div class="picker stacked">{all.into_iter().map(choice).collect_view()}</div> }.into_any()
-}
-
-pub fn role_picker(visit: &Visit, name: &'static str, chosen: &[Named], is_locked: bool) -> AnyView {
-    let roles = visit.holdfast.roles(&visit.caller, &NameQuery::default(), &PageRequest::first(MAX_LIMIT));
-    let roles = roles.into_iter().flat_map(|page| page.items).filter(|role| role.terms.status == RoleState::Active);
-    let offered = roles.map(|role| (Named::new(&role.id, &role.terms.name), role.terms.description)).collect();
-    let picker = picker(name, chosen, offered, is_locked);
-    view! {
-        <FieldGroup label="Roles" path="assignedRoles">
-            <p class="label">"Roles"</p>
-            {picker}
-        </FieldGroup>
-    }
-    .into_any()
-}
-
-pub fn category_options(visit: &Visit, target: CategoryTarget) -> Options {
-    let categories = visit.holdfast.categories(&visit.caller).unwrap_or_default().into_iter();
-    categories.filter(|it| it.terms.tags == target).map(|category| (category.id, category.terms.name)).collect()
-}
-
-pub fn category_field(visit: &Visit, target: CategoryTarget, current: Option<String>) -> AnyView {
-    let value = current.unwrap_or_default();
-    let options = with_current("None", category_options(visit, target), &value);
-    view! {
-        <Field label="Category" path="categoryID">
-            <Select name="form[category]" options value />
-        </Field>
-    }
-    .into_any()
-}
-
-pub fn name_filters(visit: &Visit, label: &'static str, target: CategoryTarget) -> AnyView {
-    let options = category_options(visit, target);
-    view! {
-        <Filters>
-            <SearchBox label />
-            <FilterSelect name="category" label="Category" any="Any category" options />
-        </Filters>
-    }
-    .into_any()
+pub fn new_button(visit: &Visit, label: &'static str, path: fn(&str) -> String, needs: Action) -> AnyView {
+    let (press, refusal) = (Press::Visit(path("new")), visit.obstacle(needs));
+    view! { <Button label press glyph=Glyph::Plus emphasis=Emphasis::Primary refusal /> }.into_any()
 }
 
 impl State for UserState {

@@ -111,7 +111,7 @@ fn key_remover(refusal: Option<String>) -> AnyView {
             title="Remove the API key?"
             action=RemoveAiKey::PATH
             confirm="Remove"
-            emphasis=Emphasis::Danger
+            danger=true
         >
             <p>"Its Secret is deleted. Summaries that are written already stay."</p>
         </Dialog>

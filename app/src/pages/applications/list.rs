@@ -14,30 +14,21 @@ use crate::{
     pages::plans::parts::Protection,
     shell::{Screen, Section},
     text::{counted, number},
-    web::{Paged, Visit},
+    web::Visit,
 };
 
 pub async fn page(visit: Visit) -> Response {
     visit.show(Some(Section::Applications), &[Topic::Applications, Topic::Plans], || {
         let Visit { holdfast, caller, location, .. } = &visit;
         let query: ApplicationQuery = location.parse()?;
-        let Paged { items, position } = visit.paged(|paging| holdfast.applications(caller, &query, paging))?;
+        let applications = visit.paged(|paging| holdfast.applications(caller, &query, paging))?;
         let all = holdfast.application_counts(caller)?.total;
         let suggestions = holdfast.namespaces(caller, NAMESPACE_SUGGESTIONS)?;
-        let summary = match position.total {
+        let summary = match applications.position.total {
             shown if shown == all => counted(all, "application"),
             shown => format!("{} of {}", number(shown), counted(all, "application")),
         };
-        let content = match (all, position.total) {
-            (0, _) => no_applications(&visit),
-            (_, 0) => view! { <NoMatch unfiltered="/applications" /> }.into_any(),
-            _ => view! {
-                <Table label="Applications" columns=columns(query.sort)>
-                    {items.into_iter().map(row).collect_view()}
-                </Table>
-            }
-            .into_any(),
-        };
+        let blank = (all == 0).then(|| no_applications(&visit));
         let protection = options(&[true, false], |&protected| if protected { "Under a plan" } else { "Under no plan" });
         let body = view! {
             <PageHeader title="Applications" summary=summary.into_any() />
@@ -52,10 +43,7 @@ pub async fn page(visit: Visit) -> Response {
                 />
                 <FilterSelect name="protected" label="Protection" any="Any protection" options=protection />
             </Filters>
-            <div id="list" class="card">
-                {content}
-                <Pager position />
-            </div>
+            {table_card("Applications", columns(query.sort), applications, row, blank)}
             <AbsentKinds status=holdfast.status(caller) />
         };
         Ok(Screen::new("Applications", body))

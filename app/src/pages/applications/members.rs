@@ -38,7 +38,7 @@ pub fn resources(visit: &Visit, graph: &Graph) -> AnyView {
     let rows = items.into_iter().map(|node| resource_row(node, &visit.location)).collect_view();
     let columns = vec![Column::new("Name"), Column::wide("Kind"), Column::new("Details")];
     let content = match position.total {
-        0 => view! { <NoMatch unfiltered=visit.location.path.clone() /> }.into_any(),
+        0 => no_match(),
         _ => view! {
             <Table label="Resources" columns>
                 {rows}

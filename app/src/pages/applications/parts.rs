@@ -54,11 +54,11 @@ pub fn ApplicationItem(application: Arc<Application>, detail: Option<String>, ch
     view! {
         <li>
             <div>
-                <a class="name" href=application_path(&application.id)>
+                <a class="name mr-1" href=application_path(&application.id)>
                     {application.name.clone()}
                 </a>
                 " "
-                <span class="ml-1 text-muted">{application.namespaces.join(", ")}</span>
+                <span class="inline-block text-muted">{application.namespaces.join(", ")}</span>
                 {detail.map(|detail| view! { <p class="hint line-clamp-2">{detail}</p> })}
             </div>
             {children()}
@@ -87,7 +87,7 @@ pub fn AbsentKinds(status: SystemStatus) -> impl IntoView {
     (!kinds.is_empty()).then(|| {
         view! {
             <p id="absent" class="hint">
-                "Not served by this cluster: "
+                "Holdfast also looks for these kinds, which this cluster does not serve: "
                 {kinds.join(", ")}
                 "."
             </p>

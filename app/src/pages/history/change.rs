@@ -53,9 +53,9 @@ fn header(visit: &Visit, history: &HistoryView, cycle: &Cycle) -> AnyView {
         view! { <Button label="Side by side" press=Press::Visit(compare_path(id, before, generation)) /> }
     });
     let undo = before.map(|before| rollback_button(visit, id, before, "Roll back to before", Emphasis::Plain));
-    let summary = (view! { <Badge look=cycle.class.look() /> }, marks(cycle), history_link(id)).into_any();
+    let summary = (view! { <Badge look=cycle.class.look() /> }, marks(cycle)).into_any();
     view! {
-        <PageHeader title=format!("Generation {generation}") summary>
+        <PageHeader title=format!("Generation {generation}") parent=history_link(id) summary>
             {compare}
             {undo}
         </PageHeader>
@@ -64,12 +64,26 @@ fn header(visit: &Visit, history: &HistoryView, cycle: &Cycle) -> AnyView {
 }
 
 fn facts(cycle: &Cycle) -> AnyView {
-    let plan = |Freeze { id, name }| (view! { <a class="link" href=plan_path(&id)>{name}</a> }, " ");
+    let plan = |Freeze { id, name }| {
+        (
+            view! {
+                <a class="link" href=plan_path(&id)>
+                    {name}
+                </a>
+            },
+            " ",
+        )
+    };
     let freezes =
         (!cycle.freezes.is_empty()).then(|| cycle.freezes.iter().cloned().map(plan).collect_view().into_any());
     let reverts = cycle.reverts.map(|generation| {
         let href = change_path(&cycle.application_id, generation);
-        view! { <a class="link" href=href>{format!("The rollback of generation {generation}")}</a> }.into_any()
+        view! {
+            <a class="link" href=href>
+                {format!("The rollback of generation {generation}")}
+            </a>
+        }
+        .into_any()
     });
     let author = (!cycle.changes.is_empty()).then(|| named(&cycle.changed_by).unwrap_or_else(|| "Unknown".to_owned()));
     let facts = [
@@ -82,7 +96,12 @@ fn facts(cycle: &Cycle) -> AnyView {
         ("Note", cycle.note.clone().map(IntoAny::into_any)),
     ];
     let facts = facts.into_iter().filter_map(|(term, value)| value.map(|value| view! { <Fact term>{value}</Fact> }));
-    view! { <dl id="facts" class="card facts">{facts.collect_view()}</dl> }.into_any()
+    view! {
+        <dl id="facts" class="card facts">
+            {facts.collect_view()}
+        </dl>
+    }
+    .into_any()
 }
 
 fn object_change(ObjectChange { object, action, authors, fields }: ObjectChange) -> AnyView {

@@ -36,7 +36,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
         let choices = (choice("from", "From", sides.from), choice("to", "To", sides.to));
         let content = or_failure(compared.map(|objects| differences(objects, sides)).map_err(Into::into));
         let body = view! {
-            <PageHeader title="Compare generations" summary=history_link(&id) />
+            <PageHeader title="Compare generations" parent=history_link(&id) />
             <Filters>{choices}</Filters>
             <div id="comparison" class="card">
                 {content}

@@ -38,14 +38,8 @@ pub fn application_tabs(id: &str) -> AnyView {
 }
 
 /// The header's link back to the application's history.
-pub fn history_link(id: &str) -> AnyView {
-    view! {
-        <a class="link" href=history_path(id)>
-            "History of "
-            {id.to_owned()}
-        </a>
-    }
-    .into_any()
+pub fn history_link(id: &str) -> Parent {
+    (format!("History of {id}"), history_path(id)).into()
 }
 
 impl State for ChangeClass {
@@ -135,7 +129,7 @@ pub fn ObjectName(object: ObjectRef) -> impl IntoView {
             <span>
                 <span class="font-medium">{format!("{} {}", object.kind, object.name)}</span>
                 " "
-                <span class="text-muted">{object.namespace}</span>
+                <span class="inline-block text-muted">{object.namespace}</span>
             </span>
         </span>
     }

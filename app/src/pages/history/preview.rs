@@ -39,7 +39,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
         let (taken, left): (Vec<_>, Vec<_>) = preview.steps.into_iter().partition(Step::is_taken);
         let (taken, left) = (steps("taken", "Will be restored", taken), steps("left", "Left alone", left));
         let body = view! {
-            <PageHeader title=title.clone() summary=history_link(&id) />
+            <PageHeader title=title.clone() parent=history_link(&id) />
             {banners}
             <Form action=RollBack::PATH class="form grid-cols-1">
                 {taken}

@@ -56,7 +56,7 @@ pub fn list(visit: &Visit, Timeline { items, next_cursor }: Timeline, of_cluster
         return view! { <Empty glyph=Glyph::Clock title="No changes yet" detail /> }.into_any();
     }
     if items.is_empty() {
-        return view! { <NoMatch unfiltered=location.path.clone() /> }.into_any();
+        return no_match();
     }
     (cycle_list(items, of_cluster), view! { <CursorPager next_cursor /> }).into_any()
 }

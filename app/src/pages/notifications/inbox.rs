@@ -35,7 +35,7 @@ pub async fn page(visit: Visit) -> Response {
         } else if query == unread {
             view! { <Empty glyph=Glyph::Check title="Nothing unread" detail="You have seen it all." /> }.into_any()
         } else {
-            view! { <NoMatch unfiltered="/notifications" /> }.into_any()
+            no_match()
         };
         let kinds = options(NotificationKind::VARIANTS, |kind| kind.look().label);
         let states = vec![("true".to_owned(), "Unread".to_owned())];
@@ -47,9 +47,7 @@ pub async fn page(visit: Visit) -> Response {
                 <FilterSelect name="kind" label="Kind" any="Any kind" options=kinds />
                 <FilterSelect name="unread" label="State" any="Read or not" options=states />
             </Filters>
-            <div id="list" class="card">
-                {content}
-            </div>
+            {list_card(content)}
         };
         Ok(Screen::new("Notifications", body))
     })

@@ -22,24 +22,17 @@ pub async fn page(visit: Visit) -> Response {
     let webhooks = visit.holdfast.webhooks(&visit.caller).await;
     visit.show(Some(Section::Settings), &[Topic::Webhooks], || {
         let (webhooks, refusal) = (webhooks?, visit.obstacle(Action::ChangeSettings));
-        let content = if webhooks.is_empty() {
-            let detail =
-                "Notifications go to people’s inboxes alone. Add a webhook to send them to a chat or a program.";
-            view! { <Empty glyph=Glyph::Bell title="No webhooks" detail /> }.into_any()
-        } else {
-            let items = webhooks.into_iter().map(|webhook| item(webhook, refusal.clone())).collect_view();
-            view! { <ul class="items">{items}</ul> }.into_any()
-        };
-        let summary = "Each is told of the whole cluster, so choose where it leads with care".into_any();
+        let detail = "Notifications go to people’s inboxes alone. Add a webhook to send them to a chat or a program.";
+        let blank = view! { <Empty glyph=Glyph::Bell title="No webhooks" detail /> }.into_any();
+        let content = items_or(webhooks.into_iter().map(|webhook| item(webhook, refusal.clone())), blank);
+        let summary = "A webhook is told of the whole cluster, so choose where it leads with care".into_any();
         let adders = [WebhookFormat::Slack, WebhookFormat::Signed].map(|format| adder(format, refusal.clone()));
         let body = view! {
             <PageHeader title="Settings" summary>
                 {adders}
             </PageHeader>
             {settings::parts::tabs()}
-            <div id="list" class="card">
-                {content}
-            </div>
+            {list_card(content)}
         };
         Ok(Screen::new("Webhooks", body))
     })
@@ -173,7 +166,7 @@ fn editor(webhook: Webhook, refusal: Option<String>) -> AnyView {
 fn remover(webhook_id: String, name: &str, refusal: Option<String>) -> AnyView {
     let (id, title) = (format!("remove-{webhook_id}"), format!("Remove {name}?"));
     view! {
-        <Dialog id label="Remove" refusal title action=RemoveWebhook::PATH confirm="Remove" emphasis=Emphasis::Danger>
+        <Dialog id label="Remove" refusal title action=RemoveWebhook::PATH danger=true>
             <p>"Its URL is deleted, and what is waiting for it is not sent."</p>
             <Hidden name="id" value=webhook_id />
         </Dialog>

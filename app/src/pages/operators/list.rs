@@ -12,7 +12,7 @@ use crate::{
     protocol::{Done, Refusal},
     shell::{Screen, Section},
     text::{capitalized, number},
-    web::{Paged, Visit, actions::signed_in},
+    web::{Visit, actions::signed_in},
 };
 
 #[server(prefix = "/actions", endpoint = "operators/crd")]
@@ -25,29 +25,22 @@ pub async fn install_operator_crd() -> Result<Done, Refusal> {
 pub async fn page(visit: Visit) -> Response {
     visit.show(Some(Section::Operators), &[Topic::Operators], || {
         let (mode, search) = (visit.holdfast.operator_mode(&visit.caller)?, visit.location.get("q"));
-        let Paged { items, position } =
-            visit.paged(|paging| visit.holdfast.operators(&visit.caller, search, paging))?;
+        let operators = visit.paged(|paging| visit.holdfast.operators(&visit.caller, search, paging))?;
+        let columns =
+            vec![Column::new("Name"), Column::new("Health"), Column::wide("Components"), Column::wide("If deleted")];
+        let blank = search.is_empty().then(|| {
+            let detail = "An Operator gathers the objects that carry the label operators.coreos.com/<its name>.";
+            view! { <Empty glyph=Glyph::Turning title="No Operators yet" detail /> }.into_any()
+        });
         let content = match mode {
-            OperatorMode::Off => switched_off(visit.obstacle(Action::ManageOperators)),
-            _ if !items.is_empty() => {
-                let columns = vec![
-                    Column::new("Name"),
-                    Column::new("Health"),
-                    Column::wide("Components"),
-                    Column::wide("If deleted"),
-                ];
-                view! {
-                    <Table label="Operators" columns>
-                        {items.into_iter().map(row).collect_view()}
-                    </Table>
-                }
-                .into_any()
+            OperatorMode::Off => list_card(switched_off(visit.obstacle(Action::ManageOperators))),
+            _ => view! {
+                <Filters>
+                    <SearchBox label="Search operators" />
+                </Filters>
+                {table_card("Operators", columns, operators, row, blank)}
             }
-            _ if search.is_empty() => {
-                let detail = "An Operator gathers the objects that carry the label operators.coreos.com/<its name>.";
-                view! { <Empty glyph=Glyph::Turning title="No Operators yet" detail /> }.into_any()
-            }
-            _ => view! { <NoMatch unfiltered="/operators" /> }.into_any(),
+            .into_any(),
         };
         let summary = match mode {
             OperatorMode::Olm => "OLM keeps these, and Holdfast only reads them",
@@ -55,18 +48,7 @@ pub async fn page(visit: Visit) -> Response {
         };
         let body = view! {
             <PageHeader title="Operators" summary=summary.into_any() />
-            {(mode != OperatorMode::Off)
-                .then(|| {
-                    view! {
-                        <Filters>
-                            <SearchBox label="Search operators" />
-                        </Filters>
-                    }
-                })}
-            <div id="list" class="card">
-                {content}
-                <Pager position />
-            </div>
+            {content}
         };
         Ok(Screen::new("Operators", body))
     })

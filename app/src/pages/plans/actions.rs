@@ -1,5 +1,8 @@
-use holdfast_model::resources::{Exemption, SubjectKind};
-use jiff::SignedDuration;
+use holdfast_model::{
+    FieldError,
+    resources::{Exemption, SubjectKind},
+};
+use jiff::{SignedDuration, Timestamp};
 use leptos::prelude::*;
 
 use super::{form::PlanForm, parts::plan_path};
@@ -70,12 +73,14 @@ pub async fn grant_exemption(
     kind: SubjectKind,
     name: String,
     reason: String,
-    minutes: u16,
+    #[server(default)] minutes: Option<u16>,
+    #[server(default)] until: Option<Timestamp>,
 ) -> Result<Done, Refusal> {
     let (holdfast, caller) = signed_in().await?;
     let now = holdfast_server::now();
-    let expires_at =
-        now - SignedDuration::from_nanos(now.subsec_nanosecond().into()) + SignedDuration::from_mins(minutes.into());
+    let second = now - SignedDuration::from_nanos(now.subsec_nanosecond().into());
+    let expires_at = minutes.map(|minutes| second + SignedDuration::from_mins(minutes.into())).or(until);
+    let expires_at = expires_at.ok_or_else(|| FieldError::new("expiresAt", "say how long it lasts"))?;
     let (name, reason) = (name.trim().to_owned(), reason.trim().to_owned());
     holdfast.grant_exemption(&caller, &id, Exemption { kind, name, reason, expires_at, break_glass: false }).await?;
     Ok(Done::saying("Exemption granted"))

@@ -12,33 +12,24 @@ use crate::{
     components::*,
     shell::{Screen, Section},
     text::capitalized,
-    web::{Paged, Visit},
+    web::Visit,
 };
 
 pub async fn page(visit: Visit) -> Response {
     visit.show(Some(Section::Plans), &[Topic::Plans], || {
         let query: PlanQuery = visit.location.parse()?;
-        let Paged { items, position } = visit.paged(|paging| visit.holdfast.plans(&visit.caller, &query, paging))?;
-        let content = if position.total > 0 {
-            let columns = vec![
-                Column::new("Name"),
-                Column::new("State"),
-                Column::wide("When"),
-                Column::wide("Refuses"),
-                Column::wide("Severity"),
-            ];
-            view! {
-                <Table label="Plans" columns>
-                    {items.into_iter().map(row).collect_view()}
-                </Table>
-            }
-            .into_any()
-        } else if query.q.is_empty() && query.phase.is_none() {
+        let plans = visit.paged(|paging| visit.holdfast.plans(&visit.caller, &query, paging))?;
+        let columns = vec![
+            Column::new("Name"),
+            Column::new("State"),
+            Column::wide("When"),
+            Column::wide("Refuses"),
+            Column::wide("Severity"),
+        ];
+        let blank = (query.q.is_empty() && query.phase.is_none()).then(|| {
             let detail = "Freeze an application before a sale or a release, from here or with kubectl.";
             view! { <Empty glyph=Glyph::Snowflake title="No plans yet" detail /> }.into_any()
-        } else {
-            view! { <NoMatch unfiltered="/plans" /> }.into_any()
-        };
+        });
         let body = view! {
             {plans_header(&visit)}
             <Filters>
@@ -50,10 +41,7 @@ pub async fn page(visit: Visit) -> Response {
                     options=options(Phase::VARIANTS, |phase| phase.look().label)
                 />
             </Filters>
-            <div id="list" class="card">
-                {content}
-                <Pager position />
-            </div>
+            {table_card("Plans", columns, plans, row, blank)}
         };
         Ok(Screen::new("Plans", body))
     })

@@ -6,20 +6,9 @@ use crate::components::*;
 
 pub fn card(controllers: Vec<TrustedController>, refusal: Option<String>) -> impl IntoView {
     let aside = trust_dialog(refusal.clone()).into_any();
-
-    let content = if controllers.is_empty() {
-        view! {
-            <Empty
-                glyph=Glyph::Shield
-                title="No trusted controllers"
-                detail="Only Kubernetes’ own controllers pass a freeze."
-            />
-        }
-        .into_any()
-    } else {
-        let items = controllers.into_iter().map(|controller| item(controller, refusal.clone())).collect_view();
-        view! { <ul class="items">{items}</ul> }.into_any()
-    };
+    let detail = "Only Kubernetes’ own controllers pass a freeze.";
+    let blank = view! { <Empty glyph=Glyph::Shield title="No trusted controllers" detail /> }.into_any();
+    let content = items_or(controllers.into_iter().map(|controller| item(controller, refusal.clone())), blank);
     view! {
         <Card id="controllers" title="Trusted controllers" aside>
             <p class="border-b px-4 py-3 text-muted">
@@ -62,15 +51,7 @@ fn item(TrustedController { service_account, resources }: TrustedController, ref
                 <code>{service_account.clone()}</code>
                 <p class="hint">"May write "{resources.join(", ")}</p>
             </div>
-            <Dialog
-                id
-                label="Remove"
-                refusal
-                title
-                action=DistrustController::PATH
-                confirm="Stop trusting"
-                emphasis=Emphasis::Danger
-            >
+            <Dialog id label="Remove" refusal title action=DistrustController::PATH confirm="Stop trusting" danger=true>
                 <p>"Plans will refuse its writes like anyone else’s, including the plans that are running now."</p>
                 <Hidden name="account" value=service_account />
             </Dialog>

@@ -27,7 +27,6 @@ fn join_dialog(refusal: Option<String>) -> AnyView {
             refusal
             title="Join applications"
             action=JoinApplications::PATH
-            confirm="Join"
         >
             <p>"One application takes the others in. They share its history, plans and rollbacks from then on."</p>
             <Field label="Its name" path="joinedApplications.name">
@@ -53,15 +52,7 @@ fn item(ApplicationJoin { name, namespace, application_ids }: ApplicationJoin, r
                 <code>{whole}</code>
                 <p class="hint">"Takes in "{application_ids.join(", ")}</p>
             </div>
-            <Dialog
-                id
-                label="Part"
-                refusal
-                title
-                action=PartApplications::PATH
-                confirm="Part"
-                emphasis=Emphasis::Danger
-            >
+            <Dialog id label="Part" refusal title action=PartApplications::PATH danger=true>
                 <p>"Each becomes an application of its own again."</p>
                 <Hidden name="name" value=name />
                 <Hidden name="namespace" value=namespace />

@@ -1,9 +1,5 @@
 use axum::response::Response;
-use holdfast_model::{
-    access::{Action, NameQuery},
-    paging::{MAX_LIMIT, PageRequest},
-    resources::{OidcSettings, RoleState},
-};
+use holdfast_model::{access::Action, resources::OidcSettings};
 use holdfast_server::OIDC_CALLBACK_PATH;
 use leptos::{prelude::*, server_fn::ServerFn};
 
@@ -13,6 +9,7 @@ use super::{
 };
 use crate::{
     components::*,
+    pages::access::choices::grantable_roles,
     shell::{Screen, Section},
     web::Visit,
 };
@@ -44,9 +41,7 @@ pub async fn page(visit: Visit) -> Response {
 fn provider(visit: &Visit, oidc: OidcSettings, refusal: Option<String>) -> AnyView {
     let OidcSettings { enabled, google_client_id, issuer, allowed_domains, default_role } = oidc;
     let (callback, role) = (visit.holdfast.origin() + OIDC_CALLBACK_PATH, default_role.unwrap_or_default());
-    let roles = visit.holdfast.roles(&visit.caller, &NameQuery::default(), &PageRequest::first(MAX_LIMIT));
-    let roles = roles.into_iter().flat_map(|page| page.items).filter(|role| role.terms.status == RoleState::Active);
-    let roles = with_current("None", roles.map(|role| (role.id, role.terms.name)).collect(), &role);
+    let roles = with_current("None", grantable_roles(visit).map(|role| (role.id, role.terms.name)).collect(), &role);
     let secret_hint = "Kept in a Secret and never shown. Leave it empty to keep it; a new issuer needs it again.";
     let domain_hint = "People from these need no invitation. For Google, the account must belong to that Workspace.";
     view! {

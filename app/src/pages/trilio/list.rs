@@ -13,7 +13,7 @@ use super::{
 use crate::{
     components::*,
     shell::{Screen, Section},
-    web::{Paged, Visit},
+    web::Visit,
 };
 
 /// Until there is an instance, whoever may install one gets the wizard.
@@ -24,20 +24,10 @@ pub async fn page(visit: Visit) -> Response {
         return wizard::start(&visit).await;
     }
     visit.show(Some(Section::Trilio), &[Topic::Trilio, Topic::Applications], || {
-        let Paged { items, position } = instances?;
-        let content = if items.is_empty() {
-            let detail = "Trilio backs up applications and their volumes. An Admin can install it from here.";
-            view! { <Empty glyph=Glyph::Disk title="Trilio is not installed" detail /> }.into_any()
-        } else {
-            let columns =
-                vec![Column::new("Name"), Column::new("State"), Column::wide("Scope"), Column::wide("Version")];
-            view! {
-                <Table label="Instances" columns>
-                    {items.into_iter().map(row).collect_view()}
-                </Table>
-            }
-            .into_any()
-        };
+        let columns = vec![Column::new("Name"), Column::new("State"), Column::wide("Scope"), Column::wide("Version")];
+        let detail = "Trilio backs up applications and their volumes. An Admin can install it from here.";
+        let blank = view! { <Empty glyph=Glyph::Disk title="Trilio is not installed" detail /> }.into_any();
+        let list = table_card("Instances", columns, instances?, row, Some(blank));
         let body = view! {
             <PageHeader title="Trilio" summary="Backups of applications and their volumes".into_any()>
                 <Button label="Settings" glyph=Glyph::Sliders press=Press::Visit(SETTINGS_PATH.to_owned()) />
@@ -49,10 +39,7 @@ pub async fn page(visit: Visit) -> Response {
                     refusal
                 />
             </PageHeader>
-            <div id="list" class="card">
-                {content}
-                <Pager position />
-            </div>
+            {list}
         };
         Ok(Screen::new("Trilio", body))
     })
@@ -65,11 +52,11 @@ fn row(instance: InstanceSummary) -> impl IntoView {
     view! {
         <tr id=format!("instance-{key}")>
             <td>
-                <a class="name" href=instance_path(&key)>
+                <a class="name mr-1" href=instance_path(&key)>
                     {name}
                 </a>
                 " "
-                <span class="ml-1 text-muted">{namespace}</span>
+                <span class="inline-block text-muted">{namespace}</span>
                 {message.map(|message| view! { <p class="hint line-clamp-2">{sentence(&message)}</p> })}
             </td>
             <td>

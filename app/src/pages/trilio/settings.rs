@@ -73,7 +73,7 @@ fn installs(settings: TrilioSettings, default_chart: Option<String>, refusal: Op
 
 fn crd(is_installed: bool, refusal: Option<String>) -> impl IntoView {
     let content = match is_installed {
-        true => view! { <p class="p-4 text-muted">"The cluster has the TrilioVaultManager CRD. Holdfast never replaces it."</p> }.into_any(),
+        true => remark("The cluster has the TrilioVaultManager CRD. Holdfast never replaces it."),
         false => view! {
             <Form action=InstallTrilioCrd::PATH class="form p-4">
                 <p class="text-muted">

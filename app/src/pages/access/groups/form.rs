@@ -1,7 +1,6 @@
 use axum::{extract::Path, response::Response};
 use holdfast_model::{
-    access::{Action, GroupTerms, GroupView, Named, UserQuery},
-    paging::{MAX_LIMIT, PageRequest},
+    access::{Action, GroupTerms, GroupView},
     resources::CategoryTarget,
 };
 use leptos::{prelude::*, server_fn::ServerFn};
@@ -9,7 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     components::*,
-    pages::access::parts::*,
+    pages::access::{
+        choices::{member_picker, naming_fields, role_picker},
+        parts::*,
+    },
     protocol::{Done, Refusal},
     shell::Screen,
     web::{Visit, actions::signed_in},
@@ -63,24 +65,13 @@ fn screen(visit: &Visit, group: GroupView) -> Screen {
     let refusal = visit.obstacle(Action::ManageGroups);
     let GroupView { id, revision, terms, members, roles, updated_at, .. } = group;
     let title = if id.is_empty() { "New group".to_owned() } else { terms.name.clone() };
-    let users = visit.holdfast.users(&visit.caller, &UserQuery::default(), &PageRequest::first(MAX_LIMIT));
-    let users = users.into_iter().flat_map(|page| page.items);
-    let offered = users.map(|user| (Named::new(&user.id, &user.username), user.terms.fullname)).collect();
-    let member_picker = picker("form[members][]", &members, offered, refusal.is_some());
+    let members = member_picker(visit, "form[members][]", &members, refusal.is_some());
     let roles = role_picker(visit, "form[roles][]", &roles, refusal.is_some());
-    let category = category_field(visit, CategoryTarget::Groups, terms.category_id.clone());
+    let naming = naming_fields(visit, CategoryTarget::Groups, terms.name, terms.description, terms.category_id);
     let delete = (!id.is_empty()).then(|| {
         let (id, refusal, title) = (id.clone(), refusal.clone(), format!("Delete {title}?"));
         view! {
-            <Dialog
-                id="delete"
-                label="Delete"
-                refusal
-                title
-                action=DeleteGroup::PATH
-                confirm="Delete"
-                emphasis=Emphasis::Danger
-            >
+            <Dialog id="delete" label="Delete" refusal title action=DeleteGroup::PATH danger=true>
                 <p>"Its members lose its roles at once."</p>
                 <Hidden name="id" value=id />
             </Dialog>
@@ -94,20 +85,9 @@ fn screen(visit: &Visit, group: GroupView) -> Screen {
         <Form action=SaveGroup::PATH class="card form p-4">
             <Hidden name="form[id]" value=id />
             <Hidden name="form[revision]" value=revision />
-            <div class="grid gap-4 md:grid-cols-3">
-                <Field label="Name" path="name">
-                    <Input name="form[name]" value=terms.name />
-                </Field>
-                <Field label="Description" path="description">
-                    <Input name="form[description]" value=terms.description />
-                </Field>
-                {category}
-            </div>
+            <div class="grid gap-4 md:grid-cols-3">{naming}</div>
             {roles}
-            <FieldGroup label="Members" path="memberIDs">
-                <p class="label">"Members"</p>
-                {member_picker}
-            </FieldGroup>
+            {members}
             <div>
                 <Button label="Save group" emphasis=Emphasis::Primary refusal />
             </div>

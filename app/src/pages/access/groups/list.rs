@@ -7,41 +7,23 @@ use leptos::prelude::*;
 
 use crate::{
     components::*,
-    pages::access::parts::*,
+    pages::access::{choices::name_filters, parts::*},
     text::counted,
-    web::{Paged, Visit},
+    web::Visit,
 };
 
 pub async fn page(visit: Visit) -> Response {
-    let (press, refusal) = (Press::Visit(group_path("new")), visit.obstacle(Action::ManageGroups));
-    let button = view! { <Button label="New group" press glyph=Glyph::Plus emphasis=Emphasis::Primary refusal /> };
-    show_list(&visit, "Groups", button.into_any(), || {
+    show_list(&visit, "Groups", new_button(&visit, "New group", group_path, Action::ManageGroups), || {
         let query = visit.location.parse()?;
-        let Paged { items, position } = visit.paged(|paging| visit.holdfast.groups(&visit.caller, &query, paging))?;
+        let groups = visit.paged(|paging| visit.holdfast.groups(&visit.caller, &query, paging))?;
         let columns =
             vec![Column::new("Group"), Column::wide("Roles"), Column::wide("Category"), Column::new("Members")];
-        let content = if !items.is_empty() {
-            view! {
-                <Table label="Groups" columns>
-                    {items.into_iter().map(row).collect_view()}
-                </Table>
-                <Pager position />
-            }
-            .into_any()
-        } else if visit.location.href() == visit.location.path {
+        let blank = (!visit.location.has_query()).then(|| {
             let detail = "A group gives the same roles to all its members, and can be a plan’s participant.";
             view! { <Empty glyph=Glyph::Person title="No groups" detail /> }.into_any()
-        } else {
-            view! { <NoMatch unfiltered="/access/groups" /> }.into_any()
-        };
+        });
         let filters = name_filters(&visit, "Search groups", CategoryTarget::Groups);
-        Ok(view! {
-            {filters}
-            <div id="list" class="card">
-                {content}
-            </div>
-        }
-        .into_any())
+        Ok((filters, table_card("Groups", columns, groups, row, blank)).into_any())
     })
 }
 

@@ -45,15 +45,7 @@ fn buttons(visit: &Visit, role: &RoleView) -> AnyView {
     view! {
         <Button label="Copy" press=copy refusal=lacking />
         <Button label="Edit" glyph=Glyph::Pencil press=Press::Visit(role_path(&role.id) + "/edit") refusal=fixed />
-        <Dialog
-            id="delete"
-            label="Delete"
-            refusal
-            title
-            action=DeleteRole::PATH
-            confirm="Delete"
-            emphasis=Emphasis::Danger
-        >
+        <Dialog id="delete" label="Delete" refusal title action=DeleteRole::PATH danger=true>
             <p>"Whoever holds it loses its rights, and its deny rules, at once. It can be restored."</p>
             <Hidden name="id" value=id />
         </Dialog>

@@ -8,7 +8,13 @@ use leptos::{prelude::*, server_fn::ServerFn};
 use strum::VariantArray;
 
 use super::actions::SaveRole;
-use crate::{components::*, pages::access::parts::*, shell::Screen, text::capitalized, web::Visit};
+use crate::{
+    components::*,
+    pages::access::{choices::naming_fields, parts::*},
+    shell::Screen,
+    text::capitalized,
+    web::Visit,
+};
 
 #[derive(Default)]
 struct Draft {
@@ -49,8 +55,8 @@ fn typed(at: Option<Timestamp>, zone: &TimeZone) -> String {
 }
 
 fn screen(visit: &Visit, title: String, Draft { id, revision, terms }: Draft) -> Screen {
-    let (zone, category) =
-        (&visit.preferences.zone, category_field(visit, CategoryTarget::Roles, terms.category_id.clone()));
+    let zone = &visit.preferences.zone;
+    let naming = naming_fields(visit, CategoryTarget::Roles, terms.name, terms.description, terms.category_id);
     let (start, end) = terms.validity.map(|validity| (validity.start_at, validity.end_at)).unwrap_or_default();
     let (start, end, zone) = (typed(start, zone), typed(end, zone), zone_name(zone));
     let (matrix, times) =
@@ -58,18 +64,12 @@ fn screen(visit: &Visit, title: String, Draft { id, revision, terms }: Draft) ->
     let statuses = options(RoleState::VARIANTS, |status| capitalized(status));
     let body = view! {
         <PageHeader title=title.clone() parent=("Roles", "/access/roles") />
-        <Form action=SaveRole::PATH class="form max-w-4xl">
+        <Form action=SaveRole::PATH>
             <Hidden name="form[id]" value=id />
             <Hidden name="form[revision]" value=revision />
             <Hidden name="form[zone]" value=zone />
             <div class="card grid gap-4 p-4 md:grid-cols-2">
-                <Field label="Name" path="name">
-                    <Input name="form[name]" value=terms.name />
-                </Field>
-                <Field label="Description" path="description">
-                    <Input name="form[description]" value=terms.description />
-                </Field>
-                {category}
+                {naming}
                 <Field label="Priority" path="priority" hint="Orders roles in lists. It never beats a deny rule.">
                     <Input name="form[priority]" kind="number" value=terms.priority.to_string() />
                 </Field>
@@ -128,7 +128,12 @@ fn row(position: usize, title: String, area: Area, grant: Option<&Grant>) -> Any
         let label = level.map_or("None".to_owned(), Level::to_string);
         view! {
             <label>
-                <input type="radio" name=name("[level]") value=value checked=grant.and_then(|it| it.level.as_ref()) == level />
+                <input
+                    type="radio"
+                    name=name("[level]")
+                    value=value
+                    checked=grant.and_then(|it| it.level.as_ref()) == level
+                />
                 {label}
             </label>
         }

@@ -7,37 +7,19 @@ use leptos::prelude::*;
 
 use crate::{
     components::*,
-    pages::access::parts::*,
+    pages::access::{choices::name_filters, parts::*},
     text::counted,
-    web::{Paged, Visit},
+    web::Visit,
 };
 
 pub async fn page(visit: Visit) -> Response {
-    let (press, refusal) = (Press::Visit(role_path("new")), visit.obstacle(Action::ManageRoles));
-    let button = view! { <Button label="New role" press glyph=Glyph::Plus emphasis=Emphasis::Primary refusal /> };
-    show_list(&visit, "Roles", button.into_any(), || {
+    show_list(&visit, "Roles", new_button(&visit, "New role", role_path, Action::ManageRoles), || {
         let query = visit.location.parse()?;
-        let Paged { items, position } = visit.paged(|paging| visit.holdfast.roles(&visit.caller, &query, paging))?;
+        let roles = visit.paged(|paging| visit.holdfast.roles(&visit.caller, &query, paging))?;
         let columns =
             vec![Column::new("Role"), Column::wide("Held by"), Column::wide("Category"), Column::new("State")];
-        let content = match items.is_empty() {
-            true => view! { <NoMatch unfiltered="/access/roles" /> }.into_any(),
-            false => view! {
-                <Table label="Roles" columns>
-                    {items.into_iter().map(row).collect_view()}
-                </Table>
-                <Pager position />
-            }
-            .into_any(),
-        };
         let filters = name_filters(&visit, "Search roles", CategoryTarget::Roles);
-        Ok(view! {
-            {filters}
-            <div id="list" class="card">
-                {content}
-            </div>
-        }
-        .into_any())
+        Ok((filters, table_card("Roles", columns, roles, row, None)).into_any())
     })
 }
 

@@ -10,7 +10,12 @@ use super::{
     list::byline,
     ways_in, why,
 };
-use crate::{components::*, pages::access::parts::*, shell::Screen, web::Visit};
+use crate::{
+    components::*,
+    pages::access::{choices::role_picker, parts::*},
+    shell::Screen,
+    web::Visit,
+};
 
 pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
     show(&visit, || {
@@ -20,14 +25,8 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
             let verb = if at > visit.now { "Their link expires " } else { "Their link expired " };
             view! { <span>{verb}<Ago at /></span> }
         });
-        let summary = (
-            view! {
-                <Badge look=user.state.look() />
-                <span>{byline(user)}</span>
-            },
-            link,
-        )
-            .into_any();
+        let byline = Some(byline(user)).filter(|text| !text.is_empty()).map(|text| view! { <span>{text}</span> });
+        let summary = (view! { <Badge look=user.state.look() /> }, byline, link).into_any();
         let buttons = (why::button(&id, "What they may do"), buttons(user, refusal.clone()));
         let body = view! {
             <PageHeader title=user.username.clone() parent=("Users", "/access") summary>
@@ -44,10 +43,10 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
 }
 
 fn buttons(user: &UserView, refusal: Option<String>) -> AnyView {
-    let dialog = |id, label, action, emphasis, text: &'static str, more: Option<AnyView>| {
+    let dialog = |id, label, action, danger, text: &'static str, more: Option<AnyView>| {
         let (title, user_id, refusal) = (format!("{label}: {}", user.username), user.id.clone(), refusal.clone());
         view! {
-            <Dialog id=String::from(id) label refusal title action confirm=label emphasis>
+            <Dialog id=String::from(id) label refusal title action danger>
                 <p>{text}</p>
                 <Hidden name="id" value=user_id />
                 {more}
@@ -56,16 +55,16 @@ fn buttons(user: &UserView, refusal: Option<String>) -> AnyView {
     };
     let link = (user.provider != IdentityProvider::ServiceAccount).then(|| {
         let text = "For a lapsed invitation or a lost passkey. Any earlier link stops working.";
-        dialog("link", "New link", RenewLink::PATH, Emphasis::Primary, text, None)
+        dialog("link", "New link", RenewLink::PATH, false, text, None)
     });
-    let (label, emphasis, text) = match user.terms.suspended {
-        true => ("Reinstate", Emphasis::Primary, "They can sign in again, and their API tokens work again."),
-        false => ("Suspend", Emphasis::Danger, "They are signed out at once, and their API tokens stop working."),
+    let (label, danger, text) = match user.terms.suspended {
+        true => ("Reinstate", false, "They can sign in again, and their API tokens work again."),
+        false => ("Suspend", true, "They are signed out at once, and their API tokens stop working."),
     };
     let flag = view! { <Hidden name="suspended" value=(!user.terms.suspended).to_string() /> }.into_any();
-    let suspend = dialog("suspend", label, SuspendUser::PATH, emphasis, text, Some(flag));
+    let suspend = dialog("suspend", label, SuspendUser::PATH, danger, text, Some(flag));
     let text = "Their passkeys, sessions and API tokens go too. The audit log keeps what they did.";
-    (link, suspend, dialog("delete", "Delete", DeleteUser::PATH, Emphasis::Danger, text, None)).into_any()
+    (link, suspend, dialog("delete", "Delete", DeleteUser::PATH, true, text, None)).into_any()
 }
 
 fn form(visit: &Visit, user: &UserView, refusal: Option<String>) -> AnyView {

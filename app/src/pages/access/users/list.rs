@@ -1,7 +1,6 @@
 use axum::response::Response;
 use holdfast_model::{
-    access::{Action, NameQuery, UserState, UserView},
-    paging::{MAX_LIMIT, PageRequest},
+    access::{Action, UserState, UserView},
     resources::IdentityProvider,
 };
 use leptos::{prelude::*, server_fn::ServerFn};
@@ -10,27 +9,19 @@ use strum::VariantArray;
 use super::actions::{CreateServiceAccount, Invite};
 use crate::{
     components::*,
-    pages::access::parts::*,
-    web::{Paged, Visit},
+    pages::access::{
+        choices::{all_roles, role_picker},
+        parts::*,
+    },
+    web::Visit,
 };
 
 pub async fn page(visit: Visit) -> Response {
     show_list(&visit, "Users", (service_account_dialog(&visit), invite_dialog(&visit)).into_any(), || {
         let query = visit.location.parse()?;
-        let Paged { items, position } = visit.paged(|paging| visit.holdfast.users(&visit.caller, &query, paging))?;
-        let roles = visit.holdfast.roles(&visit.caller, &NameQuery::default(), &PageRequest::first(MAX_LIMIT));
-        let roles = roles.into_iter().flat_map(|page| page.items).map(|role| (role.id, role.terms.name)).collect();
+        let users = visit.paged(|paging| visit.holdfast.users(&visit.caller, &query, paging))?;
+        let roles = all_roles(&visit).map(|role| (role.id, role.terms.name)).collect();
         let columns = vec![Column::new("User"), Column::wide("Roles"), Column::wide("Groups"), Column::new("State")];
-        let content = match items.is_empty() {
-            true => view! { <NoMatch unfiltered="/access" /> }.into_any(),
-            false => view! {
-                <Table label="Users" columns>
-                    {items.into_iter().map(row).collect_view()}
-                </Table>
-                <Pager position />
-            }
-            .into_any(),
-        };
         let states = options(UserState::VARIANTS, |state| state.look().label);
         let list = view! {
             <Filters>
@@ -38,9 +29,7 @@ pub async fn page(visit: Visit) -> Response {
                 <FilterSelect name="role" label="Role" any="Any role" options=roles />
                 <FilterSelect name="state" label="State" any="Any state" options=states />
             </Filters>
-            <div id="list" class="card">
-                {content}
-            </div>
+            {table_card("Users", columns, users, row, None)}
         };
         Ok(list.into_any())
     })

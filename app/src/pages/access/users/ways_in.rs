@@ -52,13 +52,6 @@ fn item(id: &str, title: impl IntoView + 'static, detail: impl IntoView + 'stati
     .into_any()
 }
 
-fn list(items: Vec<AnyView>, none: &'static str) -> AnyView {
-    match items.is_empty() {
-        true => view! { <p class="p-4 text-muted">{none}</p> }.into_any(),
-        false => view! { <ul class="items">{items}</ul> }.into_any(),
-    }
-}
-
 impl Cards<'_> {
     fn obstacle(&self, action: Action) -> Option<String> {
         self.visit.obstacle(action).filter(|_| !self.is_own)
@@ -67,7 +60,7 @@ impl Cards<'_> {
     fn removal(&self, Removal { label, title, consequence, action, id, refusal }: Removal) -> AnyView {
         let (dialog, user) = (format!("remove-{id}"), self.account.user.id.clone());
         view! {
-            <Dialog id=dialog label refusal title action confirm=label emphasis=Emphasis::Danger>
+            <Dialog id=dialog label refusal title action danger=true>
                 <p>{consequence}</p>
                 <Hidden name="user" value=user />
                 <Hidden name="id" value=id />
@@ -78,7 +71,7 @@ impl Cards<'_> {
 
     fn passkeys(&self) -> AnyView {
         let passkeys = self.account.passkeys.iter().cloned().map(|passkey| self.passkey(passkey));
-        let content = list(passkeys.chain(self.identity()).collect(), "No passkey yet.");
+        let content = items_or(passkeys.chain(self.identity()), remark("No passkey yet."));
         let add = self.is_own.then(|| {
             let button = passkey_button(&self.visit.holdfast, Ceremony::Add, "/profile".to_owned());
             view! {
@@ -100,13 +93,7 @@ impl Cards<'_> {
         let rename = self.is_own.then(|| {
             let (dialog, id, label) = (format!("rename-{id}"), id.clone(), label.clone());
             view! {
-                <Dialog
-                    id=dialog
-                    label="Rename"
-                    title="Rename this passkey"
-                    action=RenamePasskey::PATH
-                    confirm="Rename"
-                >
+                <Dialog id=dialog label="Rename" title="Rename this passkey" action=RenamePasskey::PATH>
                     <Hidden name="id" value=id />
                     <Field label="Label" path="label">
                         <Input name="label" value=label />
@@ -189,7 +176,7 @@ impl Cards<'_> {
             };
             item(&id, (device, mark), times, revoke)
         };
-        let content = list(self.account.sessions.iter().cloned().map(session).collect(), "Not signed in anywhere.");
+        let content = items_or(self.account.sessions.iter().cloned().map(session), remark("Not signed in anywhere."));
         view! {
             <Card id="sessions" title="Sessions">
                 {content}
@@ -219,7 +206,7 @@ impl Cards<'_> {
                 revoke,
             )
         };
-        let content = list(self.account.tokens.iter().cloned().map(token).collect(), "No API tokens.");
+        let content = items_or(self.account.tokens.iter().cloned().map(token), remark("No API tokens."));
         let refusal = match is_person {
             true => (!self.is_own).then(|| "People issue their own tokens".to_owned()),
             false => self.visit.obstacle(Action::ManageTokens),

@@ -25,7 +25,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
                 && (mentions(action.phrase(), search) || mentions(&action.to_string(), search))
         });
         let content = match verdicts.is_empty() {
-            true => view! { <NoMatch unfiltered=visit.location.path.clone() /> }.into_any(),
+            true => no_match(),
             false => view! {
                 <Table label="Rights" columns=vec![Column::new("Action"), Column::wide("Because"), Column::new("May")]>
                     {verdicts.into_iter().map(row).collect_view()}
@@ -54,9 +54,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
                     options=options(Area::VARIANTS, |area| capitalized(area))
                 />
             </Filters>
-            <div id="list" class="card">
-                {content}
-            </div>
+            {list_card(content)}
         };
         Ok(Screen::new(title, body))
     })

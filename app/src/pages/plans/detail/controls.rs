@@ -58,7 +58,6 @@ fn activate(detail: &PlanDetail) -> AnyView {
             refusal=refusal(detail, PlanAction::Activate)
             title=format!("{label} this plan?")
             action=ActivatePlan::PATH
-            confirm=label
         >
             <p>{effect}</p>
             {subject}
@@ -70,14 +69,7 @@ fn activate(detail: &PlanDetail) -> AnyView {
 fn duplicate(detail: &PlanDetail) -> AnyView {
     let (subject, refusal) = (subject(detail), refusal(detail, PlanAction::Duplicate));
     view! {
-        <Dialog
-            id="duplicate"
-            label="Duplicate"
-            refusal
-            title="Duplicate this plan?"
-            action=DuplicatePlan::PATH
-            confirm="Duplicate"
-        >
+        <Dialog id="duplicate" label="Duplicate" refusal title="Duplicate this plan?" action=DuplicatePlan::PATH>
             <p>"The copy has the same terms, and is a draft until you activate it."</p>
             {subject}
         </Dialog>
@@ -101,8 +93,7 @@ fn cancel(detail: &PlanDetail) -> AnyView {
             refusal=refusal(detail, PlanAction::Cancel)
             title="Cancel this plan?"
             action=CancelPlan::PATH
-            confirm="Cancel plan"
-            emphasis=Emphasis::Danger
+            danger=true
         >
             <p>{loss}" You can reactivate it later."</p>
             {subject}
@@ -121,7 +112,7 @@ fn delete(detail: &PlanDetail) -> AnyView {
             title="Delete this plan?"
             action=DeletePlan::PATH
             confirm="Delete plan"
-            emphasis=Emphasis::Danger
+            danger=true
         >
             <p>{loss}" This cannot be undone. Its violations and its report are kept."</p>
             {subject}
@@ -141,7 +132,7 @@ fn break_glass(visit: &Visit, detail: &PlanDetail) -> AnyView {
             title="Break glass"
             action=BreakGlass::PATH
             confirm="Let me through"
-            emphasis=Emphasis::Danger
+            danger=true
         >
             <p>
                 "Your kubectl identity, "<code>{identity}</code>", passes this plan for "{BREAK_GLASS_LASTS.as_mins()}
@@ -177,7 +168,6 @@ pub fn approval(detail: &PlanDetail) -> AnyView {
                     refusal=may_not_approve
                     title="Approve these terms?"
                     action=ApprovePlan::PATH
-                    confirm="Approve"
                 >
                     <p>"They take effect as their schedule says, and the report names you as the approver."</p>
                     {approved}
@@ -188,8 +178,7 @@ pub fn approval(detail: &PlanDetail) -> AnyView {
                     refusal=may_not_reject
                     title="Reject these terms?"
                     action=RejectPlan::PATH
-                    confirm="Reject"
-                    emphasis=Emphasis::Danger
+                    danger=true
                 >
                     <p>"They will not take effect. The author can edit the plan and ask again."</p>
                     <Field label="Reason" path="reason">

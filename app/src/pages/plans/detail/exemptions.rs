@@ -1,6 +1,6 @@
 use holdfast_model::{
-    resources::{Exemption, SubjectKind},
-    views::{PlanAction, PlanDetail},
+    resources::{Exemption, Phase, SubjectKind},
+    views::{PlanAction, PlanDetail, PlanView},
 };
 use leptos::{prelude::*, server_fn::ServerFn};
 use strum::VariantArray;
@@ -24,11 +24,8 @@ fn kind_label(kind: &SubjectKind) -> &'static str {
 }
 
 pub fn card(detail: &PlanDetail) -> AnyView {
-    let items = detail.plan.exemptions.iter().map(|exemption| item(detail, exemption.clone())).collect_view();
-    let content = match items.is_empty() {
-        true => view! { <p class="p-4 text-muted">"Nobody is exempt."</p> }.into_any(),
-        false => view! { <ul class="items">{items}</ul> }.into_any(),
-    };
+    let items = detail.plan.exemptions.iter().map(|exemption| item(detail, exemption.clone()));
+    let content = items_or(items, remark("Nobody is exempt."));
     view! {
         <Card id="exemptions" title="Exemptions" aside=grant(detail)>
             {content}
@@ -39,7 +36,15 @@ pub fn card(detail: &PlanDetail) -> AnyView {
 
 fn grant(detail: &PlanDetail) -> AnyView {
     let subject = subject(detail);
-    let durations = DURATIONS.map(|(minutes, label)| (minutes.to_string(), label.to_owned())).to_vec();
+    let PlanView { phase, window, .. } = detail.plan;
+    let end = window.filter(|_| matches!(phase, Phase::Active | Phase::Scheduled)).map(|window| window.end);
+    let whole_window =
+        end.map(|end| (String::new(), format!("Until the freeze ends, {}", moment_text(end, &clock().zone))));
+    let durations = DURATIONS.map(|(minutes, label)| (minutes.to_string(), format!("{label} from now")));
+    let durations = whole_window.into_iter().chain(durations).collect();
+    // An hour from now would be over before a scheduled plan begins.
+    let duration = if phase == Phase::Scheduled && end.is_some() { "" } else { "60" };
+    let until = end.map(|end| view! { <Hidden name="until" value=end.to_string() /> });
     view! {
         <Dialog
             id="grant"
@@ -51,17 +56,16 @@ fn grant(detail: &PlanDetail) -> AnyView {
             confirm="Grant"
         >
             <p>"Lets one Kubernetes identity through this plan for a time. Each use is recorded."</p>
-            <div class="grid grid-cols-2 gap-3">
-                <Field label="Kind">
-                    <Select name="kind" options=options(SubjectKind::VARIANTS, kind_label) />
-                </Field>
-                <Field label="Lasts" path="expiresAt">
-                    <Select name="minutes" options=durations value="60" />
-                </Field>
-            </div>
+            <Field label="Kind">
+                <Select name="kind" options=options(SubjectKind::VARIANTS, kind_label) />
+            </Field>
             <Field label="Name" path="name" hint="As Kubernetes knows them. Give a service account as namespace/name.">
                 <Input name="name" />
             </Field>
+            <Field label="Lasts" path="expiresAt">
+                <Select name="minutes" options=durations value=duration />
+            </Field>
+            {until}
             <Field label="Reason" path="reason">
                 <Input name="reason" />
             </Field>
@@ -87,8 +91,7 @@ fn item(detail: &PlanDetail, Exemption { kind, name, reason, expires_at, break_g
                 refusal=refusal(detail, PlanAction::Exempt)
                 title=format!("Revoke the exemption of {name}?")
                 action=RevokeExemption::PATH
-                confirm="Revoke"
-                emphasis=Emphasis::Danger
+                danger=true
             >
                 <p>"The plan applies to them again at once."</p>
                 <Hidden name="kind" value=kind.to_string() />

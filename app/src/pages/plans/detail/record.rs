@@ -25,11 +25,8 @@ pub fn violations(visit: &Visit, id: &str) -> AnyView {
     let query = ViolationQuery { plan: id.to_owned(), ..ViolationQuery::default() };
     let latest = visit.holdfast.violations(&visit.caller, &query, &PageRequest::first(VIOLATIONS_SHOWN));
     let content = or_failure(latest.map_err(Into::into).map(|latest| {
-        let items = latest.items.into_iter().map(|violation| view! { <ViolationItem violation /> }).collect_view();
-        match items.is_empty() {
-            true => view! { <p class="p-4 text-muted">"No attempt has been recorded."</p> }.into_any(),
-            false => view! { <ul class="items">{items}</ul> }.into_any(),
-        }
+        let items = latest.items.into_iter().map(|violation| view! { <ViolationItem violation /> });
+        items_or(items, remark("No attempt has been recorded."))
     }));
     let aside = see_all("All violations", Location::at("/violations").with("plan", id).href());
     view! {

@@ -148,6 +148,7 @@ pub fn people(visit: &Visit, form: &PlanForm) -> AnyView {
                     <Input name="form[contact]" value=contact placeholder="#release-captains" />
                 </Field>
                 {participants}
+                <p class="hint">"To let someone through, save the plan and grant an exemption on its page."</p>
             </div>
         </Card>
     }

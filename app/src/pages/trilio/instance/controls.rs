@@ -55,7 +55,6 @@ pub fn buttons(visit: &Visit, key: &str, detail: &InstanceDetail) -> AnyView {
             refusal
             title="Upgrade Trilio"
             action=UpgradeTrilio::PATH
-            confirm="Upgrade"
         >
             <p>{runs}"There is no way back to an older version."</p>
             {upgraded}
@@ -69,8 +68,7 @@ pub fn buttons(visit: &Visit, key: &str, detail: &InstanceDetail) -> AnyView {
             refusal=visit.obstacle(Action::UninstallTrilio).or(leaving)
             title=format!("Uninstall {name}?")
             action=UninstallTrilio::PATH
-            confirm="Uninstall"
-            emphasis=Emphasis::Danger
+            danger=true
         >
             <p>{consequence}</p>
             {uninstalled}

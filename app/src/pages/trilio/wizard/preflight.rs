@@ -16,7 +16,7 @@ impl State for CheckOutcome {
 pub fn card(checks: Vec<PreflightCheck>) -> AnyView {
     let item = |PreflightCheck { title, outcome, detail, fix }| {
         view! {
-            <li class="max-sm:flex-wrap max-sm:gap-y-1">
+            <li class="max-sm:flex-col max-sm:items-start max-sm:gap-y-1">
                 <div>
                     <p class="font-medium">{title}</p>
                     <p class="text-muted">{sentence(&detail)}</p>

@@ -41,13 +41,8 @@ pub fn cards(stand: Stand, preview: Result<InstancePreview, Error>) -> AnyView {
     });
     let chart = match (rendered, &chart_version) {
         (Some(text), _) => view! { <Listing text /> }.into_any(),
-        (None, Some(_)) => {
-            view! { <p class="p-4 text-muted">"Helm could not render it, and may fail to install it."</p> }.into_any()
-        }
-        (None, None) => {
-            view! { <p class="p-4 text-muted">"Another controller brings the chart, so it cannot be shown."</p> }
-                .into_any()
-        }
+        (None, Some(_)) => remark("Helm could not render it, and may fail to install it."),
+        (None, None) => remark("Another controller brings the chart, so it cannot be shown."),
     };
     let version = chart_version
         .map(|version| view! { <span class="hint">{format!("Version {version}, with credentials masked")}</span> });
