@@ -99,6 +99,15 @@ test("an exemption and broken glass each let one person through", async ({ page,
   await expect(page.locator("#broken-glass")).toContainText(/by alice@example.com.*Checkout is overloaded/);
 });
 
+test("an exemption from a scheduled plan lasts until its window ends", async ({ page, namespace }) => {
+  const timeRange = { startAt: "2999-03-01T16:00:00Z", endAt: "2999-03-04T08:00:00Z" };
+  await apply(plan(namespace, { timeMode: "time_range", timeRange }));
+  await visitOnceKnown(page, `/plans/${namespace}`);
+  await expect(header(page)).toContainText("Scheduled");
+  await confirm(page, "Grant exemption", { Name: "bob@example.com", Reason: "On call" });
+  await expect(region(page, "Exemptions").getByRole("listitem").locator("time")).toHaveAttribute("datetime", timeRange.endAt);
+});
+
 test("a live update leaves an open dialog alone", async ({ page, namespace }) => {
   await apply(plan(namespace));
   await visitOnceKnown(page, `/plans/${namespace}`);

@@ -1,5 +1,6 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
+import { untilLive } from "./dashboard.ts";
 
 /** Desktop in light and phone in dark: between them, every colour and every layout. */
 const SETUPS = [
@@ -7,9 +8,11 @@ const SETUPS = [
   { colorScheme: "dark", width: 375 },
 ] as const;
 
-/** Opens the address, and notes each serious accessibility fault and any overflow. */
+/** Opens the address, notes each serious accessibility fault and any overflow, and returns the status. */
 export async function examine(page: Page, address: string) {
-  await page.goto(address);
+  const response = await page.goto(address);
+  // A complaint about hydration comes only once the scripts have run. Pages outside the shell have no stream.
+  if (await page.locator("#app").count()) await untilLive(page);
   for (const { colorScheme, width } of SETUPS) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 860 });
@@ -28,4 +31,5 @@ export async function examine(page: Page, address: string) {
       .soft(await page.evaluate(() => document.documentElement.scrollWidth), `${address} fits`)
       .toBeLessThanOrEqual(width);
   }
+  return response?.status();
 }
