@@ -25,6 +25,12 @@ pub fn capitalized(text: impl Display) -> String {
     text
 }
 
+/// Capitalized, unless it starts with the name of a field.
+pub fn sentence(message: &str) -> String {
+    let first_word = message.split(' ').next().unwrap_or_default();
+    if first_word.bytes().all(|byte| byte.is_ascii_lowercase()) { capitalized(message) } else { message.to_owned() }
+}
+
 /// At most `limit` characters, with the middle left out: generated names differ at the end.
 pub fn shortened(text: &str, limit: usize) -> String {
     let characters: Vec<char> = text.chars().collect();

@@ -123,8 +123,10 @@ fn row(AuditRecord { at, actor, kind, action, target, detail, before, after }: A
         [before, after].map(|side| if side.is_null() { Value::Object(Default::default()) } else { side });
     let fields = diff(&before, &after);
     let change = (!fields.is_empty()).then(|| {
-        let paths = Vec::from_iter(fields.iter().take(NAMED_FIELDS).map(|field| field.path.as_str())).join(", ");
-        let more = if fields.len() > NAMED_FIELDS { ", …" } else { "" };
+        let mut names = Vec::from_iter(fields.iter().filter_map(|field| field.path.split('[').next()));
+        names.dedup();
+        let more = if names.len() > NAMED_FIELDS { ", …" } else { "" };
+        let paths = names[..names.len().min(NAMED_FIELDS)].join(", ");
         let what = whole.map_or(format!("Changed {paths}{more}"), str::to_owned);
         let summary = what + &action.map(|action| format!(" · {action}")).unwrap_or_default();
         view! {

@@ -19,8 +19,8 @@ pub fn StatusBanners(status: SystemStatus) -> impl IntoView {
             .map(|at| {
                 view! {
                     <Banner id="stale" tone=Tone::Bad title="The cluster cannot be reached">
-                        "It last answered "
-                        <Ago at />
+                        "It last answered on "
+                        <Moment at />
                         ". This page is as of then, and nothing can be saved until it is back."
                     </Banner>
                 }

@@ -35,6 +35,7 @@ const REFUSED: [Deed; 3] = [
     ("bob", PRODUCTION, "scale deployment payments --replicas=4"),
     ("bob", PRODUCTION, "delete networkpolicy payments"),
 ];
+const IS_EXEMPT: Deed = ("alice", PRODUCTION, "scale deployment payments --replicas=3 --dry-run=server");
 const EXEMPTED: Deed = ("alice", PRODUCTION, r#"patch configmap payments --patch={"data":{"TIMEOUT_SECONDS":"12"}}"#);
 /// The sandbox's pods run out of memory when their tag says so.
 const BAD_RELEASE: Deed = (
@@ -73,6 +74,8 @@ pub async fn play(cluster: &Cluster, terminal: &Terminal) -> Result<()> {
     for deed in REFUSED {
         ensure!(!attempt(deed).await?.success, "the freeze let kubectl {} through", deed.2);
     }
+    // The API server takes a moment to load an exemption, and a dry run is not recorded.
+    wait::until("the exemption", Patience::NORMAL, || perform(IS_EXEMPT)).await?;
     perform(EXEMPTED).await?;
     perform(BAD_RELEASE).await?;
     until_recorded(terminal, "recommendations", PRODUCTION, "incident").await

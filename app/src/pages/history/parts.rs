@@ -95,7 +95,7 @@ pub fn cycle_list(cycles: Vec<Arc<Cycle>>, name_applications: bool) -> AnyView {
                     </a>
                     " "
                     {marks(&cycle)}
-                    <p class="hint">{application}{format!("{label} · generation {generation}")}{author}</p>
+                    <p class="hint">{application}{format!("{label} · generation\u{a0}{generation}")}{author}</p>
                 </div>
                 <span class="figure">
                     <Ago at=cycle.detected_at />

@@ -11,7 +11,7 @@ use super::parts::{in_force, plan_path, plans_header, rules_in_brief, scope_in_b
 use crate::{
     components::*,
     shell::{Screen, Section},
-    text::capitalized,
+    text::{capitalized, sentence},
     web::Visit,
 };
 
@@ -49,7 +49,7 @@ pub async fn page(visit: Visit) -> Response {
 
 fn row(plan: PlanView) -> impl IntoView {
     let terms = in_force(&plan);
-    let reason = plan.reason.as_ref().filter(|_| plan.phase != Phase::PendingApproval).map(capitalized);
+    let reason = plan.reason.as_deref().filter(|_| plan.phase != Phase::PendingApproval).map(sentence);
     view! {
         <tr id=format!("plan-{}", plan.id)>
             <td>

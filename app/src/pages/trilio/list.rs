@@ -7,12 +7,13 @@ use holdfast_server::Topic;
 use leptos::prelude::*;
 
 use super::{
-    parts::{SETTINGS_PATH, instance_path, sentence},
+    parts::{SETTINGS_PATH, instance_path},
     wizard::{self, step_path},
 };
 use crate::{
     components::*,
     shell::{Screen, Section},
+    text::sentence,
     web::Visit,
 };
 

@@ -11,7 +11,7 @@ use leptos::prelude::*;
 use crate::{
     components::*,
     shell::Section,
-    text::capitalized,
+    text::sentence,
     web::{Result, Visit},
 };
 
@@ -34,12 +34,6 @@ impl State for InstanceState {
             Self::Refused => Look::new(Tone::Warn, Glyph::Ban, "Refused"),
         }
     }
-}
-
-/// Capitalized, unless it starts with the name of a field.
-pub fn sentence(message: &str) -> String {
-    let first_word = message.split(' ').next().unwrap_or_default();
-    if first_word.bytes().all(|byte| byte.is_ascii_lowercase()) { capitalized(message) } else { message.to_owned() }
 }
 
 pub fn warnings(warnings: Vec<String>) -> impl IntoView {

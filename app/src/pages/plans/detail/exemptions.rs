@@ -38,8 +38,7 @@ fn grant(detail: &PlanDetail) -> AnyView {
     let subject = subject(detail);
     let PlanView { phase, window, .. } = detail.plan;
     let end = window.filter(|_| matches!(phase, Phase::Active | Phase::Scheduled)).map(|window| window.end);
-    let whole_window =
-        end.map(|end| (String::new(), format!("Until the freeze ends, {}", moment_text(end, &clock().zone))));
+    let whole_window = end.map(|end| (String::new(), format!("To its end, {}", moment_text(end, &clock().zone))));
     let durations = DURATIONS.map(|(minutes, label)| (minutes.to_string(), format!("{label} from now")));
     let durations = whole_window.into_iter().chain(durations).collect();
     // An hour from now would be over before a scheduled plan begins.

@@ -22,7 +22,7 @@ use super::{
 use crate::{
     components::*,
     shell::{Screen, Section},
-    text::capitalized,
+    text::{capitalized, sentence},
     web::Visit,
 };
 
@@ -77,7 +77,7 @@ fn warnings(detail: &PlanDetail) -> AnyView {
         };
         view! {
             <Banner id="reason" tone title>
-                {capitalized(reason)}
+                {sentence(&reason)}
             </Banner>
         }
     });

@@ -6,9 +6,9 @@ use crate::{
     components::*,
     pages::{
         applications::parts::{kind_glyph, readiness},
-        trilio::parts::{Listing, sentence},
+        trilio::parts::Listing,
     },
-    text::capitalized,
+    text::{capitalized, sentence},
 };
 
 pub fn components(components: Vec<InstanceComponent>) -> AnyView {

@@ -11,11 +11,12 @@ use holdfast_model::{
 use holdfast_server::Topic;
 use leptos::prelude::*;
 
-use super::parts::{download, sentence, warnings};
+use super::parts::{download, warnings};
 use crate::{
     components::*,
     pages::{applications::parts::application_path, operators::operator_path},
     shell::{Screen, Section},
+    text::sentence,
     web::Visit,
 };
 

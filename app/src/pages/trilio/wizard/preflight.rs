@@ -1,7 +1,7 @@
 use holdfast_model::trilio::{CheckOutcome, PreflightCheck};
 use leptos::prelude::*;
 
-use crate::{components::*, pages::trilio::parts::sentence};
+use crate::{components::*, text::sentence};
 
 impl State for CheckOutcome {
     fn look(&self) -> Look {

@@ -14,8 +14,9 @@ use crate::{
     components::*,
     pages::{
         history::diff_row,
-        trilio::parts::{Listing, SETTINGS_PATH, sentence, warnings},
+        trilio::parts::{Listing, SETTINGS_PATH, warnings},
     },
+    text::sentence,
     web::Visit,
 };
 
