@@ -25,6 +25,9 @@ const OF_TRILIO = /^\/(trilio\/instances|operators)\//;
 const API_REFERENCE = "/api/docs";
 const FOR_STRANGERS = ["/enroll", "/login"];
 
+// A trace copies the page and axe-core at every step, which takes longer than the checks.
+test.use({ trace: "off" });
+
 test("no page has a serious accessibility fault, complains in the console, or overflows a phone", async ({
   page,
   holdfast,
@@ -54,7 +57,8 @@ test("no page has a serious accessibility fault, complains in the console, or ov
       .replace("{id}", namespace)
       .replace("{generation}", "2")
       .replace("{step}", "scheduling")
-      .replace(/\/rollback$/, "/rollback?to=1");
+      .replace(/\/rollback$/, "/rollback?to=1")
+      .replace(/\/compare$/, "/compare?from=1&to=2");
   const isElsewhere = (route: string) => OF_TRILIO.test(route) || [API_REFERENCE, ...FOR_STRANGERS].includes(route);
   const routes = ROUTES.filter((route) => !NOT_A_PAGE.test(route) && !isElsewhere(route));
   expect(routes).toEqual(expect.arrayContaining(["/", "/violations"]));

@@ -13,10 +13,11 @@ export async function examine(page: Page, address: string) {
   const response = await page.goto(address);
   // A complaint about hydration comes only once the scripts have run. Pages outside the shell have no stream.
   if (await page.locator("#app").count()) await untilLive(page);
-  for (const { colorScheme, width } of SETUPS) {
+  for (const [pass, { colorScheme, width }] of SETUPS.entries()) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 860 });
-    const { violations } = await new AxeBuilder({ page })
+    // The first pass leaves axe-core in the page.
+    const { violations } = await new AxeBuilder({ page, axeSource: pass === 0 ? undefined : ";" })
       .setLegacyMode()
       .options({ resultTypes: ["violations"] })
       .analyze();
