@@ -25,9 +25,6 @@ const OF_TRILIO = /^\/(trilio\/instances|operators)\//;
 const API_REFERENCE = "/api/docs";
 const FOR_STRANGERS = ["/enroll", "/login"];
 
-// A trace copies the page and axe-core at every step, which takes longer than the checks.
-test.use({ trace: "off" });
-
 test("no page has a serious accessibility fault, complains in the console, or overflows a phone", async ({
   page,
   holdfast,

@@ -1,6 +1,5 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
-import { untilLive } from "./dashboard.ts";
 
 /** Desktop in light and phone in dark: between them, every colour and every layout. */
 const SETUPS = [
@@ -11,8 +10,8 @@ const SETUPS = [
 /** Opens the address, notes each serious accessibility fault and any overflow, and returns the status. */
 export async function examine(page: Page, address: string) {
   const response = await page.goto(address);
-  // A complaint about hydration comes only once the scripts have run. Pages outside the shell have no stream.
-  if (await page.locator("#app").count()) await untilLive(page);
+  // A complaint about hydration comes only once the scripts have run. They then try the stream, on pages in the shell.
+  if (await page.locator("#app").count()) await expect(page.locator("html")).toHaveAttribute("data-live");
   for (const [pass, { colorScheme, width }] of SETUPS.entries()) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 860 });
