@@ -7,13 +7,16 @@ const SETUPS = [
   { colorScheme: "dark", width: 375 },
 ] as const;
 
-/** Opens the address, and notes each serious accessibility fault and any overflow. */
+/** Opens the address, notes each serious accessibility fault and any overflow, and returns the status. */
 export async function examine(page: Page, address: string) {
-  await page.goto(address);
-  for (const { colorScheme, width } of SETUPS) {
+  const response = await page.goto(address);
+  // A complaint about hydration comes only once the scripts have run. They then try the stream, on pages in the shell.
+  if (await page.locator("#app").count()) await expect(page.locator("html")).toHaveAttribute("data-live");
+  for (const [pass, { colorScheme, width }] of SETUPS.entries()) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 860 });
-    const { violations } = await new AxeBuilder({ page })
+    // The first pass leaves axe-core in the page.
+    const { violations } = await new AxeBuilder({ page, axeSource: pass === 0 ? undefined : ";" })
       .setLegacyMode()
       .options({ resultTypes: ["violations"] })
       .analyze();
@@ -28,4 +31,5 @@ export async function examine(page: Page, address: string) {
       .soft(await page.evaluate(() => document.documentElement.scrollWidth), `${address} fits`)
       .toBeLessThanOrEqual(width);
   }
+  return response?.status();
 }

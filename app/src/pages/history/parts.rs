@@ -38,14 +38,8 @@ pub fn application_tabs(id: &str) -> AnyView {
 }
 
 /// The header's link back to the application's history.
-pub fn history_link(id: &str) -> AnyView {
-    view! {
-        <a class="link" href=history_path(id)>
-            "History of "
-            {id.to_owned()}
-        </a>
-    }
-    .into_any()
+pub fn history_link(id: &str) -> Parent {
+    (format!("History of {id}"), history_path(id)).into()
 }
 
 impl State for ChangeClass {
@@ -101,7 +95,7 @@ pub fn cycle_list(cycles: Vec<Arc<Cycle>>, name_applications: bool) -> AnyView {
                     </a>
                     " "
                     {marks(&cycle)}
-                    <p class="hint">{application}{format!("{label} · generation {generation}")}{author}</p>
+                    <p class="hint">{application}{format!("{label} · generation\u{a0}{generation}")}{author}</p>
                 </div>
                 <span class="figure">
                     <Ago at=cycle.detected_at />
@@ -135,7 +129,7 @@ pub fn ObjectName(object: ObjectRef) -> impl IntoView {
             <span>
                 <span class="font-medium">{format!("{} {}", object.kind, object.name)}</span>
                 " "
-                <span class="text-muted">{object.namespace}</span>
+                <span class="inline-block text-muted">{object.namespace}</span>
             </span>
         </span>
     }
