@@ -22,7 +22,7 @@ package() {
     name=holdfast-${version##* }-linux-$(uname -m)
     install -D -m 755 "$1" dist/holdfast
     tar --create --gzip --file "dist/$name.tar.gz" --owner=0 --group=0 --transform "s,^,$name/," \
-        LICENSE README.md chart crds docs --directory dist holdfast
+        CHANGELOG.md LICENSE README.md chart crds docs --directory dist holdfast
     (cd dist && sha256sum "$name.tar.gz" >"$name.tar.gz.sha256")
     say "Packaged dist/holdfast and dist/$name.tar.gz"
 }

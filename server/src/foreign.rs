@@ -20,6 +20,8 @@ use crate::{
 };
 
 const ESTABLISHING: Duration = Duration::from_secs(30);
+const NO_RIGHT: &str =
+    "Holdfast's own account may not install this CRD; set the chart's rbac.trilio, or apply it from crds/foreign/";
 
 /// Whether the cluster serves a kind.
 pub struct ForeignKind(watch::Sender<WatchState>);
@@ -54,7 +56,10 @@ impl ForeignKind {
         if self.is_installed()? {
             return Ok(false);
         }
-        if_new(Api::all(client.clone()).create(&post_params(), &crd())).await?;
+        match if_new(Api::all(client.clone()).create(&post_params(), &crd())).await {
+            Err(error) if error.api_code() == Some(403) => return Err(Error::Refused(NO_RIGHT.to_owned())),
+            created => created?,
+        };
         tokio::time::timeout(ESTABLISHING, until(&mut self.changes(), WatchState::is_served)).await?;
         Ok(true)
     }
