@@ -81,7 +81,8 @@ pub async fn run(arguments: Arguments, namespace: Option<&str>) -> Result<ExitCo
     let groups = (!groups.is_empty()).then(|| groups.join(","));
     let answer = async || ask(&api, &target).with("as", &user).with("asGroups", &groups).reply().await;
     let Reply { raw, value: clearance } = wait_until_free(patience, answer).await?;
-    let verdict = format!("The {target} is {}.", if clearance.free { "free to deploy" } else { "frozen" });
+    let state = if clearance.free { "free to deploy" } else { "frozen, in whole or in part" };
+    let verdict = format!("The {target} is {state}.");
     let remark = |plan: &GatePlan| match plan.bearing {
         Bearing::Refuses => format!("Refused by {}.", describe(plan)),
         Bearing::Exempts => format!("Exempt from {}.", describe(plan)),

@@ -9,7 +9,7 @@ use holdfast_model::{
     resources::{Exemption, Mode, Phase, PlanHealth, Terms, TimeMode, TimeRange},
     views::PlanView,
 };
-use jiff::{Timestamp, Unit};
+use jiff::{Timestamp, Unit, tz::TimeZone};
 
 use super::{
     Common,
@@ -102,7 +102,10 @@ pub async fn run(arguments: Arguments, namespace: Option<&str>) -> Result<()> {
     let plan = proven(&api, plan).await?;
     let PlanView { id, phase, .. } = &plan.value;
     let state = match phase {
-        Phase::Scheduled => format!("will be frozen from {}", time(window.start_at)),
+        Phase::Scheduled => {
+            let weekday = window.start_at.to_zoned(TimeZone::system()).strftime("%A");
+            format!("will be frozen from {weekday} {}", time(window.start_at))
+        }
         Phase::Active => "is frozen".to_owned(),
         _ => "was frozen".to_owned(),
     };

@@ -53,7 +53,9 @@ pub async fn history(arguments: HistoryArguments, namespace: Option<&str>) -> Re
     };
     let columns = ["Generation", "Time", "Class", "By", "Snapshot", "Summary"];
     common.output.show(&found.raw, || table("changes", &columns, found.value.into_iter().map(row)))?;
-    if let Some(Incident { cause, last_healthy: Some(healthy), .. }) = history.incident {
+    if let Some(incident @ Incident { cause, .. }) = &history.incident
+        && let Some(healthy) = history.way_back(incident)
+    {
         note(format!(
             "Open incident: {cause}. To go back to when it was healthy: holdfast rollback {id} --to {healthy}"
         ));

@@ -109,7 +109,11 @@ async fn follow(api: &Api, id: &str, asked: &RollbackEntry) -> Result<RollbackEn
         if !entry.is_unfinished() {
             return Ok(entry);
         }
-        let count = entry.progress.map(|at| format!(": {} of {} objects", at.done, at.total)).unwrap_or_default();
+        let count = entry
+            .progress
+            .filter(|at| at.done > 0)
+            .map(|at| format!(": {} of {} objects", at.done, at.total))
+            .unwrap_or_default();
         progress.say(format!("Rolling back {id}{count}"));
         tokio::time::sleep(POLL).await;
     }

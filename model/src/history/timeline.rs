@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cycle, Incident, Snapshot, distinct};
 use crate::{
     paging::mentions,
-    resources::{ChangeClass, ForceSync, RollbackEntry},
+    resources::{ChangeClass, ForceSync, RollbackEntry, RollbackStatus},
 };
 
 /// Empty text matches everything.
@@ -50,6 +50,19 @@ pub struct HistoryView {
     pub snapshots: Vec<Snapshot>,
     pub rollbacks: Vec<RollbackEntry>,
     pub last_force_sync: Option<ForceSync>,
+}
+
+impl HistoryView {
+    /// The generation to roll back to, unless its snapshot is gone or the application has just been put back to it.
+    pub fn way_back(&self, incident: &Incident) -> Option<i64> {
+        let healthy = incident.last_healthy.filter(|it| self.snapshots.iter().any(|kept| kept.generation == *it))?;
+        let is_back = self.snapshots.last().is_some_and(|latest| latest.class == ChangeClass::Rollback)
+            && self
+                .rollbacks
+                .last()
+                .is_some_and(|it| it.target_generation == healthy && it.status == RollbackStatus::Success);
+        (!is_back).then_some(healthy)
+    }
 }
 
 /// An application that is gone, and can be restored.

@@ -29,7 +29,7 @@ pub async fn run(options: &Options) -> Result<()> {
     let control_plane = step("Starting a sandbox", ControlPlane::start()).await?;
     let (cluster, client) = (control_plane.cluster(), control_plane.cluster().client().await?);
     let applications = population::generate(APPLICATIONS, APPLICATIONS_PER_NAMESPACE, options.seed);
-    let [small, medium, large, .., frozen] = &applications[..] else { anyhow::bail!("too few applications") };
+    let [small, medium, large, ..] = &applications[..] else { anyhow::bail!("too few applications") };
     step(&format!("Creating {APPLICATIONS} applications"), population::load(&client, &applications)).await?;
     step("Making one of them large", population::create_all(&client, large.with_members(LARGE).split_off(4))).await?;
     let mut holdfast = options.holdfast_on(cluster).await?;
@@ -46,7 +46,9 @@ pub async fn run(options: &Options) -> Result<()> {
     ];
     report::print(&format!("The cluster with the application of {LARGE} objects"), &rows);
     let mut rows = Vec::from(step("Timing rollbacks", rollback::measure(cluster, &dashboard, medium)).await?);
-    rows.extend(step("Making violations", violations::measure(cluster, &dashboard, frozen)).await?);
+    let others = applications.iter().step_by(APPLICATIONS_PER_NAMESPACE).skip(1);
+    let frozen: Vec<&str> = others.map(|application| &*application.namespace).collect();
+    rows.extend(step("Making violations", violations::measure(cluster, &dashboard, &frozen)).await?);
     rows.extend(step("Timing the other features", of_the_rest(cluster, &dashboard, small)).await?);
     report::print(&format!("Other features, with {} violations", violations::MANY), &rows);
     Ok(())

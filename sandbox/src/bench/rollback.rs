@@ -45,6 +45,7 @@ pub async fn measure(cluster: &Cluster, dashboard: &Dashboard, application: &App
         rollbacks.push(time(dashboard.command(&format!("rollback {id} --to {target}"))).await?);
         let entry = history().await?["rollbacks"].as_array_mut().and_then(Vec::pop).unwrap_or(Value::Null);
         ensure!(entry["progress"]["done"] == OBJECTS, "the rollback did not restore {OBJECTS} objects: {entry}");
+        api_server::until_quiet(&client).await?;
     }
     let (rollback, [client_side, server_side]) = (median(rollbacks)?, applies.map(median));
     let rows = [("kubectl apply", client_side?), ("kubectl apply --server-side", server_side?)];

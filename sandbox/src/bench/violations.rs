@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
 use super::{
     dashboard::Dashboard,
     pages::Times,
-    population::{self, Application, PARALLEL_WRITES},
+    population::{self, PARALLEL_WRITES},
     report::Row,
 };
 use crate::{
@@ -19,11 +19,14 @@ use crate::{
 
 const FEW: usize = 1000;
 pub const MANY: usize = 10 * FEW;
-pub const PLAN: &str = "sale";
+pub const PLAN: &str = "sale-0";
 
-pub async fn measure(cluster: &Cluster, dashboard: &Dashboard, application: &Application) -> Result<Vec<Row>> {
-    let namespace = &application.namespace;
-    dashboard.command(&format!("freeze --namespace {namespace} --for 2h --name {PLAN}")).await?;
+/// Gives each namespace a plan of its own.
+pub async fn measure(cluster: &Cluster, dashboard: &Dashboard, namespaces: &[&str]) -> Result<Vec<Row>> {
+    for (number, namespace) in namespaces.iter().enumerate() {
+        dashboard.command(&format!("freeze --namespace {namespace} --for 2h --name sale-{number}")).await?;
+    }
+    let namespace = namespaces.first().context("there is no namespace")?;
     let pages = [
         ("violations page", "/violations", "attempt-"),
         ("  of one namespace", &format!("/violations?namespace={namespace}&outcome=refused"), "attempt-"),
@@ -32,17 +35,18 @@ pub async fn measure(cluster: &Cluster, dashboard: &Dashboard, application: &App
         ("the plan's page", &format!("/plans/{PLAN}"), "attempt-"),
         ("overview", "/", "attempt-"),
     ];
-    attempt(cluster, dashboard, namespace, 0..FEW).await?;
+    attempt(cluster, dashboard, namespaces, 0..FEW).await?;
     let with_few = Times::of(dashboard, &pages).await?;
-    attempt(cluster, dashboard, namespace, FEW..MANY).await?;
+    attempt(cluster, dashboard, namespaces, FEW..MANY).await?;
     Ok(Times::of(dashboard, &pages).await?.grown_from("with a tenth of the violations", &with_few))
 }
 
 /// Each is for another object, and so a row of its own.
-async fn attempt(cluster: &Cluster, dashboard: &Dashboard, namespace: &str, numbers: Range<usize>) -> Result<()> {
+async fn attempt(cluster: &Cluster, dashboard: &Dashboard, namespaces: &[&str], numbers: Range<usize>) -> Result<()> {
     let (alice, total) = (&cluster.client_as("alice").await?, numbers.end);
-    let refused = async |number| {
-        let metadata = json!({ "name": format!("attempt-{number}"), "namespace": namespace });
+    let refused = async |number: usize| {
+        let metadata =
+            json!({ "name": format!("attempt-{number}"), "namespace": namespaces[number % namespaces.len()] });
         let map = json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata });
         ensure!(population::create(alice, map).await.is_err(), "the freeze let a ConfigMap through");
         Ok(())

@@ -6,7 +6,7 @@ use holdfast_model::{
     access::{Action, Caller},
     discovery::ObjectRef,
     enforcement::{RuleSet, could_refuse, is_trusted},
-    plans::Schedule,
+    plans::{Schedule, service_account_username},
     resources::{ScopeKind, Terms},
     views::{PlanPreview, RefusedWriter},
 };
@@ -42,7 +42,11 @@ impl Holdfast {
 
     fn refused_automation(&self, design: &Design) -> Vec<RefusedWriter> {
         let (terms, mut writers) = (&design.terms, BTreeMap::<String, RefusedWriter>::new());
-        for (write, at) in self.witness.recent_writes() {
+        // A rollback is not automation, and has its own way past a freeze.
+        let own_accounts = service_account_username(&format!("{}/", self.options.namespace));
+        for (write, at) in
+            self.witness.recent_writes().into_iter().filter(|(it, _)| !it.user.starts_with(&own_accounts))
+        {
             let target = &write.target;
             let in_scope = match terms.scope.kind {
                 ScopeKind::Namespaces => terms.scope.namespaces.contains(&target.namespace),

@@ -92,6 +92,10 @@ impl<'a> Rehearsal<'a> {
         let refuse = |message: &str| Ok(Err(Obstacle { message: message.to_owned(), plan_id: None }));
         let object = &planned.object;
         let mut seen = self.seen.get(object).cloned();
+        // A create names no version, and a quota may refuse it before it is found to be too late.
+        if seen.is_none() && manner == Manner::ForReal {
+            seen = objects::read(self.holdfast, object).await?;
+        }
         for _ in 0..MAX_ATTEMPTS {
             let Some(step) = self.replanned(object, seen.as_deref())? else { return Ok(Ok(None)) };
             let whole: Option<Value> = seen.as_deref().map(serde_json::from_str).transpose()?;

@@ -12,11 +12,10 @@ pub fn current(visit: &Visit, history: &HistoryView) -> Option<AnyView> {
 }
 
 pub fn card(visit: &Visit, history: &HistoryView, incident: Incident) -> AnyView {
-    let Incident { since, cause, evidence, suspect, last_healthy } = incident;
-    let is_retained = |generation: &i64| history.snapshots.iter().any(|snapshot| snapshot.generation == *generation);
-    let way_back = last_healthy.filter(is_retained).map(|generation| {
+    let way_back = history.way_back(&incident).map(|generation| {
         rollback_button(visit, &history.id, generation, "Roll back to last healthy", Emphasis::Primary)
     });
+    let Incident { since, cause, evidence, suspect, .. } = incident;
     let suspect = suspect.map_or("No change came just before it.".into_any(), |brief| change(&history.id, brief));
     let piece = |Evidence { source, text }| {
         view! {
