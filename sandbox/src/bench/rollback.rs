@@ -37,6 +37,11 @@ pub async fn measure(cluster: &Cluster, dashboard: &Dashboard, application: &App
         .await?;
         api_server::until_quiet(&client).await.map(|()| took)
     };
+    wait::until("its history to be read", wait::Patience::NORMAL, || async {
+        ensure!(generation().await? > 0, "it has none");
+        Ok(())
+    })
+    .await?;
     apply(1, &[]).await?;
     let (mut applies, mut rollbacks) = ([const { Vec::new() }; WAYS.len()], Vec::new());
     for way in (0..ROUNDS).flat_map(|_| 0..WAYS.len()) {

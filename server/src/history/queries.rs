@@ -49,9 +49,7 @@ impl Holdfast {
         let Chronicle { id, name, generation, deleted_at, incident, snapshots, .. } =
             match (self.history.chronicle(id).await, live_name) {
                 (Err(Error::NotFound { .. } | Error::NotReady), Some(name)) => {
-                    // Just after a start it may be stored, and not yet known to be.
-                    let stored = self.history.archive.chronicle(id).await.ok().flatten();
-                    stored.unwrap_or(Chronicle { id: id.into(), name, ..Chronicle::default() })
+                    Chronicle { id: id.into(), name, ..Chronicle::default() }
                 }
                 (stored, _) => stored?,
             };
