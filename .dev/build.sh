@@ -20,8 +20,8 @@ prepare_target() {
 build_site() {
     say "Building the dashboard's WASM and stylesheet"
     cargo leptos build --frontend-only --release --precompress
-    # cargo-leptos writes every file anew, which alone would make the server compile again.
-    diff -rq "$CARGO_TARGET_DIR/site" "$HOLDFAST_SITE" >/dev/null && return
+    # cargo-leptos writes every file anew, which alone would make the server compile again. A .gz holds the time.
+    diff -rq --exclude='*.gz' "$CARGO_TARGET_DIR/site" "$HOLDFAST_SITE" >/dev/null && return
     rm -rf "$HOLDFAST_SITE"
     cp -r "$CARGO_TARGET_DIR/site" "$HOLDFAST_SITE"
     # Cargo does not notice files that were added to an embedded folder.
