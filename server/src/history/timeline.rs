@@ -1,6 +1,9 @@
 //! Merges the applications' logs, newest first, reading only the blobs that can hold something for the page.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BinaryHeap},
+    sync::Arc,
+};
 
 use holdfast_model::{
     access::{Action, Caller, Reach},
@@ -26,9 +29,18 @@ struct Search<'a> {
     reach: &'a Reach,
     cursor: Option<Key>,
     leads: BTreeMap<Key, Lead>,
+    /// There is one for each application, and a page opens few, so they are not sorted.
+    chronicles: BinaryHeap<Key>,
 }
 
 impl Search<'_> {
+    fn next_lead(&mut self) -> Option<(Key, Lead)> {
+        if self.chronicles.peek() > self.leads.keys().next_back() {
+            return self.chronicles.pop().map(|key| (key, Lead::Chronicle));
+        }
+        self.leads.pop_last()
+    }
+
     fn add_cycle(&mut self, cycle: Arc<Cycle>) {
         let key = (cycle.detected_at, cycle.application_id.clone(), cycle.generation);
         if self.query.takes(&cycle)
@@ -50,7 +62,7 @@ impl Holdfast {
         let mut search = self.first_leads(query, reach, cursor);
         let mut found: Vec<(Key, Arc<Cycle>)> = Vec::new();
         while found.len() <= paging.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT)
-            && let Some((key, lead)) = search.leads.pop_last()
+            && let Some((key, lead)) = search.next_lead()
         {
             let id = key.1.clone();
             let cycles = match lead {
@@ -86,7 +98,7 @@ impl Holdfast {
     }
 
     fn first_leads<'a>(&self, query: &'a ChangeQuery, reach: &'a Reach, cursor: Option<Key>) -> Search<'a> {
-        let mut search = Search { query, reach, cursor, leads: BTreeMap::new() };
+        let mut search = Search { query, reach, cursor, leads: BTreeMap::new(), chronicles: BinaryHeap::new() };
         let tracked = self.history.tracked.read();
         let candidates: Box<dyn Iterator<Item = _>> = match query.application.as_str() {
             "" => Box::new(tracked.iter()),
@@ -99,9 +111,9 @@ impl Holdfast {
                 .summary
                 .as_ref()
                 .filter(|it| query.takes_application(id, &it.namespaces) && reach.covers(&it.namespaces))?;
-            Some(((query.latest_in(&summary.extent)?, id.clone(), i64::MAX), Lead::Chronicle))
+            Some((query.latest_in(&summary.extent)?, id.clone(), i64::MAX))
         });
-        search.leads = chronicles.collect();
+        search.chronicles = chronicles.collect();
         drop(tracked);
         for cycle in open {
             let namespaces: Vec<_> = cycle.changes.iter().map(|change| change.object.namespace.clone()).collect();
