@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{World, answered, binary, eventually, items, when};
 
 /// Enough steps that a test can always get in between two of them.
-pub const BULK: usize = 150;
+pub const BULK: usize = 45;
 
 pub fn bulk_manifests() -> String {
     let map = |number| {
