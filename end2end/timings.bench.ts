@@ -48,7 +48,9 @@ test("a change, from a raw watch to the open page", async ({ page, namespace }) 
   report("raw watch to the change in the DOM", delays);
 });
 
-test("loading pages", async ({ page }) => {
+test("loading pages", async ({ page, browserConsole }) => {
+  // The baseline names no icon.
+  browserConsole.allow(/favicon\.ico/);
   for (const address of ["/healthz", "/", "/applications", "/changes", "/plans/new"]) {
     const loads = [];
     for (let sample = 0; sample < SAMPLES; sample++) {
