@@ -7,6 +7,7 @@ pub mod declared;
 pub mod discovery;
 pub mod enforcement;
 mod field_error;
+mod haystack;
 pub mod history;
 pub mod ledger;
 pub mod names;

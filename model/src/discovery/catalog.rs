@@ -1,9 +1,9 @@
 //! Applications in every order that lists offer, so that a page costs the same however many there are.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     ops::Bound::{Excluded, Unbounded},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use schemars::JsonSchema;
@@ -14,6 +14,7 @@ use super::Application;
 use crate::{
     FieldError,
     access::Reach,
+    haystack::Haystack,
     paging::{Page, PageRequest},
     resources::HealthStatus,
     views::ApplicationCounts,
@@ -47,18 +48,21 @@ pub enum ApplicationSort {
 }
 
 impl ApplicationSort {
-    /// Unique to the application, so that it serves as a cursor too. Lowercase, so that it serves for search.
+    /// Unique to the application, so that it serves as a cursor too.
     fn key(self, application: &Application) -> Box<str> {
-        let Application { id, name, namespaces, health, changed_at, .. } = application;
-        let namespaces = namespaces.join(" ");
+        let Application { namespaces, health, changed_at, .. } = application;
         let lead = match self {
             Self::Name => String::new(),
-            Self::Namespace => namespaces.clone(),
+            Self::Namespace => namespaces.join(" "),
             Self::Health => (health.status as u8).to_string(),
             Self::Changed => format!("{:012}", 999_999_999_999 - changed_at.map_or(0, |at| at.as_second().max(0))),
         };
-        format!("{lead}\n{} {namespaces} {id}", name.to_lowercase()).into()
+        format!("{lead}\n{}", names_of(application)).into()
     }
+}
+
+fn names_of(Application { id, name, namespaces, .. }: &Application) -> String {
+    format!("{} {} {id}", name.to_lowercase(), namespaces.join(" "))
 }
 
 #[derive(Default)]
@@ -67,6 +71,8 @@ pub struct Catalog {
     orders: [BTreeMap<Box<str>, Arc<Application>>; ApplicationSort::VARIANTS.len()],
     by_health: BTreeMap<HealthStatus, usize>,
     by_namespace: BTreeMap<Arc<str>, usize>,
+    /// The names, and whose each is. Made by the first search after one has come, gone or changed.
+    names: OnceLock<(Haystack, Vec<Arc<str>>)>,
 }
 
 impl Catalog {
@@ -97,7 +103,10 @@ impl Catalog {
     }
 
     pub(super) fn insert(&mut self, application: Arc<Application>) {
+        let is_known = self.get(&application.id).is_some_and(|known| names_of(known) == names_of(&application));
+        let names = if is_known { std::mem::take(&mut self.names) } else { OnceLock::new() };
         self.remove(&application.id);
+        self.names = names;
         for (sort, order) in ApplicationSort::VARIANTS.iter().zip(&mut self.orders) {
             order.insert(sort.key(&application), application.clone());
         }
@@ -110,6 +119,7 @@ impl Catalog {
 
     pub(super) fn remove(&mut self, id: &str) {
         let Some(application) = self.by_id.remove(id) else { return };
+        self.names.take();
         for (sort, order) in ApplicationSort::VARIANTS.iter().zip(&mut self.orders) {
             order.remove(&sort.key(&application));
         }
@@ -126,23 +136,24 @@ impl Catalog {
         paging: &PageRequest,
         is_protected: impl Fn(&Application) -> bool,
     ) -> Result<Page<Arc<Application>>, FieldError> {
-        let (search, namespace) = (query.q.to_lowercase(), query.namespace.trim().to_lowercase());
-        let words: Vec<&str> = search.split_whitespace().collect();
-        let matches = |key: &str, application: &Application| {
-            let text = key.split_once('\n').map_or(key, |(_, text)| text);
+        let (search, namespace) = (query.q.trim(), query.namespace.trim().to_lowercase());
+        let passes = |application: &&Arc<Application>| {
             reach.covers(&application.namespaces)
-                && words.iter().all(|word| text.contains(word))
                 && query.health.is_none_or(|health| health == application.health.status)
                 && (namespace.is_empty() || application.namespaces.iter().any(|own| **own == *namespace))
                 && query.protected.is_none_or(|wanted| wanted == is_protected(application))
         };
+        // By address, so that an application which is no hit is passed over unread.
+        let hits: Option<HashSet<_>> =
+            (!search.is_empty()).then(|| self.search(search).filter(passes).map(Arc::as_ptr).collect());
         let order = &self.orders[query.sort as usize];
-        let is_counted = words.is_empty() && query.protected.is_none() && reach.is_everywhere();
-        let total = match (is_counted, query.health, namespace.as_str()) {
-            (true, None, "") => order.len(),
-            (true, Some(health), "") => self.by_health.get(&health).copied().unwrap_or(0),
-            (true, None, namespace) => self.by_namespace.get(namespace).copied().unwrap_or(0),
-            _ => order.iter().filter(|(key, application)| matches(key, application)).count(),
+        let is_counted = query.protected.is_none() && reach.is_everywhere();
+        let total = match (&hits, is_counted, query.health, namespace.as_str()) {
+            (Some(hits), ..) => hits.len(),
+            (None, true, None, "") => order.len(),
+            (None, true, Some(health), "") => self.by_health.get(&health).copied().unwrap_or(0),
+            (None, true, None, namespace) => self.by_namespace.get(namespace).copied().unwrap_or(0),
+            _ => order.values().filter(passes).count(),
         };
         let cursor = paging.after::<Box<str>>()?.map_or(Unbounded, Excluded);
         let sorted: Box<dyn Iterator<Item = _>> = if query.reverse {
@@ -150,8 +161,20 @@ impl Catalog {
         } else {
             Box::new(order.range((cursor, Unbounded)))
         };
-        let found = sorted.filter(|(key, application)| matches(key, application)).take(total);
-        Ok(paging.cut(found, total)?.map(Arc::clone))
+        let found = sorted.filter(|(_, application)| match &hits {
+            Some(hits) => hits.contains(&Arc::as_ptr(application)),
+            None => passes(application),
+        });
+        Ok(paging.cut(found.take(total), total)?.map(Arc::clone))
+    }
+
+    fn search(&self, words: &str) -> impl Iterator<Item = &Arc<Application>> {
+        let (names, ids) = self.names.get_or_init(|| {
+            let mut names = Haystack::default();
+            self.by_id.values().enumerate().for_each(|(position, it)| names.insert(position, &names_of(it)));
+            (names, self.by_id.keys().cloned().collect())
+        });
+        names.find(words.split_whitespace()).into_iter().filter_map(|position| self.by_id.get(&ids[position]))
     }
 }
 

@@ -1,6 +1,10 @@
 //! Rows in the order of time with running sums, so that counting any period takes two binary searches.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
+
+use crate::haystack::Haystack;
 
 /// When the row's last attempt was made, and its ID.
 pub type RowKey = (Timestamp, u64);
@@ -14,36 +18,53 @@ pub struct Mark {
 
 /// Rows change near its end, where an edit is cheap.
 #[derive(Default)]
-pub struct Series(Vec<Mark>);
+pub struct Series {
+    marks: Vec<Mark>,
+    texts: Haystack,
+}
 
 impl Series {
-    pub fn insert(&mut self, key: RowKey, attempts: u64) {
-        let position = self.0.partition_point(|mark| mark.key < key);
-        self.0.insert(position, Mark { key, attempts, attempts_before: 0 });
-        self.add_up_from(position);
+    pub fn insert(&mut self, key: RowKey, attempts: u64, text: &str) {
+        let position = split_at(&self.marks, key).0.len();
+        self.marks.insert(position, Mark { key, attempts, attempts_before: 0 });
+        self.texts.insert(position, text);
+        add_up(&mut self.marks, position);
     }
 
     pub fn remove(&mut self, key: RowKey) {
-        if let Ok(position) = self.0.binary_search_by_key(&key, |mark| mark.key) {
-            self.0.remove(position);
-            self.add_up_from(position);
+        if let Ok(position) = self.marks.binary_search_by_key(&key, |mark| mark.key) {
+            self.marks.remove(position);
+            self.texts.remove(position..position + 1);
+            add_up(&mut self.marks, position);
         }
     }
 
     pub fn forget_before(&mut self, cutoff: Timestamp) {
-        self.0.drain(..split_at(&self.0, (cutoff, 0)).0.len());
+        let old = split_at(&self.marks, (cutoff, 0)).0.len();
+        self.marks.drain(..old);
+        self.texts.remove(0..old);
     }
 
-    pub fn marks(&self) -> &[Mark] {
-        &self.0
+    pub fn is_empty(&self) -> bool {
+        self.marks.is_empty()
     }
 
-    fn add_up_from(&mut self, position: usize) {
-        let mut sum = self.0[..position].last().map_or(0, |mark| mark.attempts_before + mark.attempts);
-        for mark in &mut self.0[position..] {
-            mark.attempts_before = sum;
-            sum += mark.attempts;
+    /// Every row, for empty text.
+    pub fn mentioning(&self, text: &str) -> Cow<'_, [Mark]> {
+        if text.is_empty() {
+            return Cow::from(&self.marks);
         }
+        let mut found: Vec<Mark> = self.texts.find([text]).into_iter().map(|position| self.marks[position]).collect();
+        add_up(&mut found, 0);
+        found.into()
+    }
+}
+
+fn add_up(marks: &mut [Mark], from: usize) {
+    let mut sum = marks[..from].last().map_or(0, |mark| mark.attempts_before + mark.attempts);
+    for mark in &mut marks[from..] {
+        mark.attempts_before = sum;
+        sum += mark.attempts;
     }
 }
 

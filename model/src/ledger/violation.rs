@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use crate::{enforcement::Operation, paging::mentions, resources::Template};
+use crate::{enforcement::Operation, resources::Template};
 
 /// One attempt, or a run of equal ones.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -84,6 +84,11 @@ impl Attempt {
         let Target { kind, namespace, name, .. } = &self.target;
         if namespace.is_empty() { format!("{verb} {kind} {name}") } else { format!("{verb} {kind} {namespace}/{name}") }
     }
+
+    /// What a search for text looks at.
+    pub(super) fn searchable(&self) -> String {
+        [self.user.as_deref().unwrap_or_default(), &self.target.name, &self.target.kind, &self.plan_name].join("\n")
+    }
 }
 
 /// What the filters look at, apart from time and text.
@@ -116,12 +121,6 @@ pub struct ViolationQuery {
 }
 
 impl ViolationQuery {
-    pub(super) fn is_mentioned_by(&self, attempt: &Attempt) -> bool {
-        [attempt.user.as_deref().unwrap_or_default(), &attempt.target.name, &attempt.target.kind, &attempt.plan_name]
-            .iter()
-            .any(|text| mentions(text, self.q.trim()))
-    }
-
     pub(super) fn takes(&self, facet: &Facet) -> bool {
         let (plan, namespace) = (self.plan.trim(), self.namespace.trim());
         self.outcome.is_none_or(|outcome| outcome == facet.outcome)

@@ -79,7 +79,7 @@ impl Violations {
             series.remove(earlier);
         }
         keys.push(key);
-        series.insert(key, row.count);
+        series.insert(key, row.count, &row.attempt.searchable());
         self.rows.entry(key).or_insert(row)
     }
 
@@ -91,13 +91,17 @@ impl Violations {
         });
         self.by_facet.retain(|_, series| {
             series.forget_before(cutoff);
-            !series.marks().is_empty()
+            !series.is_empty()
         });
     }
 
     /// Oldest first.
     pub fn iter(&self) -> impl Iterator<Item = &Violation> {
         self.rows.values()
+    }
+
+    pub fn since(&self, start: Timestamp) -> impl Iterator<Item = &Violation> {
+        self.rows.range((start, 0)..).map(|(_, row)| row)
     }
 
     /// Newest first.
@@ -159,24 +163,11 @@ impl Violations {
         chart
     }
 
-    pub fn since(&self, start: Option<Timestamp>) -> impl Iterator<Item = &Violation> {
-        self.rows.range((start.unwrap_or(Timestamp::MIN), 0)..).map(|(_, row)| row)
-    }
-
-    /// Gives `read` the matching rows, as stretches of series. Only a search for text has to look at each row.
+    /// Gives `read` the matching rows, as stretches of series.
     fn select<T>(&self, query: &ViolationQuery, reach: &Reach, read: impl FnOnce(&[(Outcome, &[Mark])]) -> T) -> T {
-        let mut mentioning = HashMap::<Facet, Series>::new();
-        let is_search = !query.q.trim().is_empty();
-        if is_search {
-            for row in self.since(query.since).filter(|row| query.is_mentioned_by(&row.attempt)) {
-                mentioning.entry(Facet::of(&row.attempt)).or_default().insert((row.last_at, row.id), row.count);
-            }
-        }
+        let taken = self.by_facet.iter().filter(|(facet, _)| query.takes(facet) && reach.includes(&facet.namespace));
+        let found: Vec<_> = taken.map(|(facet, series)| (facet.outcome, series.mentioning(query.q.trim()))).collect();
         let start = (query.since.unwrap_or(Timestamp::MIN), 0);
-        let found = (if is_search { &mentioning } else { &self.by_facet })
-            .iter()
-            .filter(|(facet, _)| query.takes(facet) && reach.includes(&facet.namespace))
-            .map(|(facet, series)| (facet.outcome, split_at(series.marks(), start).1));
-        read(&found.collect::<Vec<_>>())
+        read(&found.iter().map(|(outcome, marks)| (*outcome, split_at(marks, start).1)).collect::<Vec<_>>())
     }
 }

@@ -1,8 +1,13 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use holdfast_model::{
-    discovery::{Application, Index, ObjectRef},
+    access::Reach,
+    discovery::{Application, ApplicationQuery, Index, Kind, ObjectRef},
     names::{is_id, joined_id},
+    paging::PageRequest,
 };
 use proptest::prelude::*;
 
@@ -131,6 +136,25 @@ proptest! {
             let holders: BTreeSet<_> = index.applications_of(reference).collect();
             prop_assert_eq!(&holders, &fresh.applications_of(reference).collect());
             prop_assert!(!reference.kind.is_workload() || holders.len() == usize::from(yaml.is_some()));
+        }
+    }
+
+    #[test]
+    fn a_search_finds_what_looking_at_every_application_would(
+        steps in prop::collection::vec(("[abc]{1,3}", 0..3i32, "[abcAB.]{1,3}( [ab]{1,2}| shop)?"), 1..30),
+    ) {
+        let mut index = Index::default();
+        for (name, replicas, q) in steps {
+            match replicas {
+                0 => drop(index.remove(&ObjectRef::new(Kind::Deployment, "shop", name))),
+                _ => feed(&mut index, &format!("{{kind: Deployment, metadata: {{name: {name}}}, spec: {{replicas: {replicas}}}}}")),
+            }
+            index.settle(start());
+            let holds = |id: &String| q.to_lowercase().split(' ').all(|word| id.contains(word));
+            let wanted: Vec<_> = applications(&index).into_iter().filter(|(id, _)| holds(id)).map(|(_, it)| Arc::new(it)).collect();
+            let query = ApplicationQuery { q, ..ApplicationQuery::default() };
+            let page = index.catalog().list(&query, &Reach::EVERYWHERE, &PageRequest::default(), |_| false).unwrap();
+            prop_assert_eq!((page.total, page.items), (wanted.len(), wanted));
         }
     }
 

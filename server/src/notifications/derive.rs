@@ -171,7 +171,7 @@ impl Deriver {
     fn of_violations(&mut self, holdfast: &Holdfast, feed: &Feed) -> Vec<Notification> {
         let now = now();
         let from = self.violations_from.unwrap_or(feed.horizon(now));
-        let groups = holdfast.ledger.violations(|rows| untold(rows.since(Some(from)), feed, now));
+        let groups = holdfast.ledger.violations(|rows| untold(rows.since(from), feed, now));
         let (ripe, waiting): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| group.due <= now);
         self.next_group = waiting.iter().map(|group| group.due).min();
         self.violations_from = waiting.iter().map(|group| group.since).chain([now - LATE_ARRIVAL]).min();
