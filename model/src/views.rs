@@ -125,6 +125,13 @@ pub struct PlanView {
     pub audit: AuditTrail,
 }
 
+impl PlanView {
+    /// What Holdfast acts on, which lags behind an edit that is invalid or not yet approved.
+    pub fn effective_terms(&self) -> &Terms {
+        self.accepted.as_ref().unwrap_or(&self.terms)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PlanDetail {

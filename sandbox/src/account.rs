@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use futures::future::try_join_all;
 use http::{Request, header::CONTENT_TYPE};
 use kube::Client;
@@ -12,6 +12,7 @@ use tokio::{process::Command, sync::OnceCell};
 use crate::{
     CHART, Cluster,
     cluster::collection_of,
+    process::output_of,
     wait::{self, Patience},
 };
 
@@ -67,9 +68,7 @@ async fn rendered(rights: Rights) -> Result<&'static String> {
         let mut helm = Command::new("helm");
         helm.args(["template", "holdfast", CHART, "--namespace", PLACEHOLDER, "--show-only=templates/rbac*"]);
         helm.arg(format!("--set=rbac.trilio={}", rights == Rights::Trilio));
-        let output = helm.output().await.context("cannot start helm; `./dev` installs it")?;
-        ensure!(output.status.success(), "helm template failed: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?)
+        output_of(&mut helm).await
     };
     RENDERED[rights as usize].get_or_try_init(render).await
 }

@@ -9,7 +9,7 @@ use nix::sys::signal::Signal;
 
 use crate::{
     Bucket, port,
-    process::{Process, read_log},
+    process::{Process, output_of, read_log},
     scratch::Scratch,
     wait::{self, Patience},
 };
@@ -112,11 +112,7 @@ impl Holdfast {
 
     /// Runs `holdfast admin` and returns its trimmed standard output.
     pub async fn admin(&self, args: &[&str]) -> Result<String> {
-        let mut command = tokio::process::Command::from(self.command(&[&["admin"], args].concat()));
-        let output = command.kill_on_drop(true).output().await.context("cannot start holdfast admin")?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "holdfast admin {} failed: {}", args.join(" "), complaint.trim());
-        Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+        Ok(output_of(&mut self.command(&[&["admin"], args].concat()).into()).await?.trim().to_owned())
     }
 
     pub(crate) fn prefer_port(&mut self, port: u16) {

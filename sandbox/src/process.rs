@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Error, Result, anyhow};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
@@ -88,6 +88,18 @@ impl Drop for Process {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+/// Runs a program to its end, and returns what it printed. A failure is an error.
+pub async fn output_of(command: &mut tokio::process::Command) -> Result<String> {
+    let call = command.as_std();
+    let name = call.get_program().display().to_string();
+    let arguments: Vec<_> = call.get_args().map(|argument| argument.display().to_string()).collect();
+    let output = command.kill_on_drop(true).output().await;
+    let output = output.with_context(|| format!("cannot start {name}; `./dev` builds or installs it"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{name} {} failed: {}", arguments.join(" "), complaint.trim());
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// Empty when nothing has been logged yet.

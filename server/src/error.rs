@@ -98,6 +98,8 @@ impl Error {
     pub fn status(&self) -> StatusCode {
         match self {
             Self::Misuse(misuse) => misuse.status(),
+            // Holdfast's own account lacks a right, or a policy objects, so trying again will not help.
+            Self::Cluster(_) if self.api_code() == Some(403) => StatusCode::CONFLICT,
             Self::Unauthenticated
             | Self::SignInRefused(_)
             | Self::CeremonyOver

@@ -133,7 +133,8 @@ pub fn note_contact<T>(holdfast: &Holdfast, outcome: Result<T>) -> Option<T> {
     if let Some(start) = before.last.filter(|_| before.lost && !lost && holdfast.leading.initialized()) {
         let downtime = Entry::Downtime(Window { start, end: now() });
         // Slow storage must not hold up the next renewal.
-        holdfast.spawn(holdfast.with(|holdfast| async move { holdfast.ledger.append([downtime]).await }));
+        let own = holdfast.clone();
+        holdfast.spawn(async move { own.ledger.append([downtime]).await });
     }
     answer
 }

@@ -26,7 +26,7 @@ use crate::{
     exporter::Exporter,
     heartbeat::{self, Heartbeat},
     history::{self, History},
-    ledger::Ledger,
+    ledger::{self, Ledger},
     live::Topics,
     notices::Notices,
     notifications::{self, Notifications},
@@ -186,7 +186,7 @@ impl Holdfast {
         self.spawn_once_ready(operators::run(self.clone()));
         self.spawn(history::run(self.clone()));
         self.spawn(rollback::run(self.clone()));
-        self.spawn(self.with(|holdfast| async move { holdfast.ledger.keep().await }));
+        self.spawn(ledger::keep(self.clone()));
         self.spawn(audit::keep(self.clone()));
         self.spawn(replicas::take_in(self.clone()));
         Ok(())
@@ -228,10 +228,6 @@ impl Holdfast {
         });
     }
 
-    pub(crate) fn with<F>(&self, task: impl FnOnce(Self) -> F) -> F {
-        task(self.clone())
-    }
-
     /// Ends the live streams, so that the HTTP server can finish.
     pub fn close_streams(&self) {
         self.closing.send_replace(true);
@@ -240,7 +236,8 @@ impl Holdfast {
     /// Plans stay in force.
     pub async fn stop(&self) {
         if self.is_leader() {
-            history::close_cycles(self).await;
+            // Their authors are known only to this run.
+            history::close_cycles(self, |_| true).await;
         }
         let tasks = self.tasks.lock().take();
         if let Some(mut tasks) = tasks {

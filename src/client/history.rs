@@ -9,7 +9,7 @@ use holdfast_model::{
 
 use super::{
     Common,
-    output::{lines, note, table, time},
+    output::{lines, moment, note, table},
     target::resolve,
 };
 use crate::cli::one_of;
@@ -48,7 +48,7 @@ pub async fn history(arguments: HistoryArguments, namespace: Option<&str>) -> Re
             None if cycle.open => "pending",
             None => "",
         };
-        let (when, by) = (time(cycle.detected_at), named(&cycle.changed_by).unwrap_or_default());
+        let (when, by) = (moment(cycle.detected_at), named(&cycle.changed_by).unwrap_or_default());
         [cycle.generation.to_string(), when, cycle.class.to_string(), by, snapshot.to_owned(), cycle.summary]
     };
     let columns = ["Generation", "Time", "Class", "By", "Snapshot", "Summary"];

@@ -81,6 +81,11 @@ pub fn time(at: Timestamp) -> String {
     format_time(at, &TimeZone::system())
 }
 
+/// For a column, where every time has its seconds.
+pub fn moment(at: Timestamp) -> String {
+    at.to_zoned(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
+}
+
 pub fn until(end: Option<Timestamp>) -> String {
     format!("until {}", end.map_or("it is canceled".to_owned(), time))
 }

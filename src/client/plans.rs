@@ -11,7 +11,7 @@ use holdfast_model::{
 
 use super::{
     Listing,
-    output::{table, time},
+    output::{moment, table, time},
     plan_id,
 };
 use crate::cli::one_of;
@@ -34,8 +34,8 @@ pub async fn plans(PlanArguments { search, phase, listing }: PlanArguments, name
     let api = listing.common.server.connect()?;
     let call = api.get(&["plans"]).with("q", search).with("phase", phase).with("namespace", listing.within(namespace));
     let found = call.list::<PlanView>(None).await?;
-    let row = |PlanView { id, terms, accepted, phase, health, window, .. }| {
-        let terms = accepted.unwrap_or(terms);
+    let row = |plan: PlanView| {
+        let (terms, PlanView { id, phase, health, window, .. }) = (plan.effective_terms().clone(), plan);
         let when = match (phase, window) {
             (Phase::Terminated | Phase::Canceled, _) => String::new(),
             (Phase::Active, Some(window)) => format!("until {}", time(window.end)),
@@ -88,7 +88,7 @@ pub async fn violations(arguments: ViolationArguments, namespace: Option<&str>) 
     let found = call.with("namespace", listing.within(namespace)).list::<Violation>(Some(limit)).await?;
     let row = |Violation { attempt, last_at, count, .. }| {
         let (action, user) = (attempt.action(), attempt.user.unwrap_or_default());
-        [time(last_at), attempt.outcome.to_string(), attempt.plan_id, user, count.to_string(), action]
+        [moment(last_at), attempt.outcome.to_string(), attempt.plan_id, user, count.to_string(), action]
     };
     let columns = ["Time", "Outcome", "Plan", "User", "Count", "Attempt"];
     listing.common.output.show(&found.raw, || table("violations", &columns, found.value.into_iter().map(row)))

@@ -5,13 +5,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 use holdfast_model::{
-    discovery::{Kind, ObjectRef},
+    discovery::ObjectRef,
     history::{FieldChange, HistoryView},
     resources::{RollbackEntry, RollbackStatus},
     rollback::{Choice, RollbackPreview, RollbackRequest, Step, Verb},
 };
 use serde_json::json;
-use strum::VariantArray;
 
 use super::{
     Common,
@@ -37,7 +36,7 @@ pub struct Arguments {
     #[arg(long)]
     dry_run: bool,
     /// Also remove or restore an object that the dry run leaves alone
-    #[arg(long, value_name = "KIND/NAMESPACE/NAME", value_parser = object)]
+    #[arg(long, value_name = "KIND/NAMESPACE/NAME")]
     include: Vec<ObjectRef>,
     /// Kept in the history
     #[arg(long)]
@@ -50,18 +49,6 @@ pub struct Arguments {
     no_wait: bool,
     #[command(flatten)]
     common: Common,
-}
-
-fn object(text: &str) -> Result<ObjectRef> {
-    let [kind, namespace, name] = text.trim().split('/').collect::<Vec<_>>()[..] else {
-        bail!("write it as ConfigMap/shop/flags");
-    };
-    let known = Kind::VARIANTS.iter().find(|known| known.to_string().eq_ignore_ascii_case(kind));
-    Ok(ObjectRef::new(
-        *known.with_context(|| format!("Holdfast keeps no history of the kind {kind}"))?,
-        namespace,
-        name,
-    ))
 }
 
 pub async fn run(arguments: Arguments, namespace: Option<&str>) -> Result<()> {
@@ -139,10 +126,9 @@ fn describe_step(step: &Step) -> Vec<String> {
         let [before, after] = [before, after].map(|value| value.as_deref().unwrap_or("(none)"));
         format!("{path}: {before} → {after}")
     };
-    let ObjectRef { kind, namespace, name } = object;
     let details = (fields.iter().filter(|_| step.is_taken()).map(field))
         .chain(note.clone())
-        .chain((*choice == Choice::Unticked).then(|| format!("to take it along: --include {kind}/{namespace}/{name}")))
+        .chain((*choice == Choice::Unticked).then(|| format!("to take it along: --include {}", object.key())))
         .chain(obstacle.iter().map(|obstacle| format!("refused: {}", obstacle.message)));
     [format!("{verb} {object}")].into_iter().chain(details.map(|detail| format!("  {detail}"))).collect()
 }

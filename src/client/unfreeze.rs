@@ -47,7 +47,7 @@ pub async fn run(Arguments { app, plan, common }: Arguments, namespace: Option<&
     let plans = api.get(&["plans"]).with("q", target.parameter().1).list::<PlanView>(None).await?.value;
     let freezes = |phase| {
         let is_freeze = |plan: &&PlanView| {
-            let terms = plan.accepted.as_ref().unwrap_or(&plan.terms);
+            let terms = plan.effective_terms();
             (plan.phase, terms.mode, terms.time_mode) == (phase, Mode::Enforce, TimeMode::TimeRange)
                 && terms.scope == target.scope()
         };
@@ -69,15 +69,17 @@ pub async fn run(Arguments { app, plan, common }: Arguments, namespace: Option<&
     Ok(())
 }
 
-/// Shows those that were canceled, even when a later one is refused.
+/// A refusal does not keep the other plans from being canceled.
 async fn cancel(api: &Api, ids: &[String], common: &Common) -> Result<()> {
-    let (mut canceled, mut outcome) = (Vec::<Value>::new(), Ok(()));
+    let (mut canceled, mut said, mut outcome) = (Vec::<Value>::new(), Vec::new(), Ok(()));
     for id in ids {
-        outcome = api.post(&["plans", id, "cancel"], &json!({})).value().await.map(|plan| canceled.push(plan));
-        if outcome.is_err() {
-            break;
+        match api.post(&["plans", id, "cancel"], &json!({})).value().await {
+            Ok(plan) => {
+                canceled.push(plan);
+                said.push(format!("Canceled plan {id}."));
+            }
+            Err(error) => outcome = outcome.and(Err(error)),
         }
     }
-    let said = lines(ids.iter().take(canceled.len()).map(|id| format!("Canceled plan {id}.")));
-    common.output.show(&json!({ "items": canceled }), || said).and(outcome)
+    common.output.show(&json!({ "items": canceled }), || lines(said)).and(outcome)
 }

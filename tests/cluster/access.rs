@@ -221,6 +221,34 @@ async fn a_user_limited_to_a_namespace_sees_and_hears_nothing_of_another() {
 }
 
 #[tokio::test]
+async fn a_plan_shows_nothing_of_the_namespaces_that_it_had_before_or_is_edited_to() {
+    let world = World::with_shop("namesake").await;
+    let elsewhere = world.namespace.clone() + "-billing";
+    world.add_namespace(&elsewhere).await;
+    let grant = |scope| json!({ "scope": scope, "level": "Owner", "namespaces": [world.namespace] });
+    world.add_role("team", json!([grant("applications"), grant("plans"), grant("violations")])).await;
+    let token = world.add_user("tenant", &["team"]).await;
+
+    world
+        .freeze("sale", &["block-delete"], json!({ "scope": { "type": "namespaces", "namespaces": [elsewhere] } }))
+        .await;
+    world.request_as(None, "DELETE", &world.own("protectionplans/sale"), json!({})).await;
+    world.until_swept("sale").await;
+    let excluded = json!({ "exclusions": [{ "kind": "Job" }] });
+    world.freeze("sale", &["block-delete"], excluded).await;
+    let ended = world.json("/api/v1/plans/sale").await["savedReports"][0].clone();
+    let earlier = format!("/api/v1/plans/sale/report?saved={}", ended.as_str().unwrap());
+    assert!(world.json(&earlier).await.to_string().contains(&elsewhere));
+    assert_eq!(world.get_as(&token, "/api/v1/plans/sale/report").await.0, 200);
+    assert_eq!(world.get_as(&token, &earlier).await.0, 403);
+
+    world.edit_plan("sale", json!({ "scope": { "applicationIds": [format!("typo.{elsewhere}")] } })).await;
+    world.plan_when("sale", |plan| plan["spec"]["reason"].is_string()).await;
+    let (status, shown) = world.get_as(&token, "/api/v1/plans/sale").await;
+    assert!(status == 200 && !shown.contains(&elsewhere) && shown.contains("Job"), "{shown}");
+}
+
+#[tokio::test]
 async fn the_door_limits_strangers_and_the_audit_log_outlives_a_crash() {
     let mut world = World::new("door").await;
     let knock = async |address: &str| {

@@ -1,7 +1,8 @@
 //! What is recorded, and under whose name.
 
-use std::time::Duration;
+use std::{cmp::Reverse, collections::BTreeSet, time::Duration};
 
+use jiff::Timestamp;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 
@@ -162,6 +163,53 @@ async fn a_change_that_lands_during_a_freeze_is_marked_and_in_the_report_once() 
     let landed: Vec<_> = items(&report["journal"]).iter().filter(|it| it["event"]["type"] == "changeLanded").collect();
     assert_eq!((landed.len(), &landed[0]["actor"]["name"]), (1, &json!(ALICE)));
     world.page_when("/plans/sale/report?format=md", |page| page.contains("Changes that landed")).await;
+}
+
+#[tokio::test]
+async fn a_change_in_a_plans_last_seconds_is_in_its_saved_report() {
+    let world = World::with_recorded_shop("last-seconds").await;
+    world.freeze("sale", &["block-delete"], json!({})).await;
+    world.run(NEW_IMAGE).await;
+    let newest = format!("application={}&class=deployment&limit=1", world.id("web"));
+    let found =
+        eventually("the cycle", async || when(world.changes(&newest).await.into(), |it| it[0]["generation"] == 2));
+    let detected_at = found.await[0]["detectedAt"].take();
+    world.edit_plan("sale", json!({ "phase": "canceled" })).await;
+    let ended = eventually("the end", async || {
+        when(world.json("/api/v1/plans/sale").await["savedReports"][0].clone(), Value::is_string)
+    });
+    let report = world.json(&format!("/api/v1/plans/sale/report?saved={}", ended.await.as_str().unwrap())).await;
+    let landed = items(&report["journal"]).iter().find(|record| record["event"]["type"] == "changeLanded");
+    assert_eq!(landed.map(|record| &record["event"]["detectedAt"]), Some(&detected_at), "{report}");
+}
+
+#[tokio::test]
+async fn the_timeline_of_many_applications_pages_in_order_and_is_whole_right_after_a_restart() {
+    let mut world = World::with_recorded_shop("timeline").await;
+    for name in ["one", "two", "three"] {
+        world.run(&format!("create deployment {name} --image=registry.example.com/{name}:1 --replicas=0")).await;
+    }
+    world.record(NEW_IMAGE).await;
+    let within = format!("namespace={}", world.namespace);
+    let closed = |all: &Value| items(all).iter().all(|cycle| cycle["open"] == false);
+    let all =
+        eventually("the cycles", async || when(world.changes(&format!("{within}&limit=1000")).await.into(), closed));
+    let all = all.await;
+    let ids: BTreeSet<_> = items(&all).iter().map(|cycle| cycle["applicationId"].as_str()).collect();
+    assert!(ids.len() >= 5, "{ids:?}");
+    assert!(
+        items(&all).is_sorted_by_key(|it| Reverse(it["detectedAt"].as_str().unwrap().parse::<Timestamp>().unwrap()))
+    );
+
+    world.holdfast.stop().await;
+    world.start().await;
+    let (mut paged, mut cursor) = (Vec::new(), Some(String::new()));
+    while let Some(after) = cursor {
+        let mut page = world.json_once_ready(&format!("/api/v1/changes?{within}&limit=1&cursor={after}")).await;
+        paged.push(page["items"][0].take());
+        cursor = page["nextCursor"].as_str().map(String::from);
+    }
+    assert_eq!(Value::from(paged), all);
 }
 
 #[tokio::test]

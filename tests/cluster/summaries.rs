@@ -84,7 +84,7 @@ async fn each_provider_writes_a_summary_and_its_failures_disturb_nothing() {
     for Provider { name, target, credential: (header, scheme), messages, answer } in providers() {
         let slow = point_at(&world, name, [Answer::Silence], json!({ "apiKey": KEY, "timeoutSeconds": 1 })).await;
         summary_with(&world, "", "no answer came in time").await;
-        world.page_when(&page, |page| page.contains("no answer came in time") && page.contains("Pods ready")).await;
+        world.page_when(&page, |page| page.contains("no answer came in time") && page.contains("Replicas ready")).await;
         receivers.push(slow);
         for malformed in [Answer::json("{\"cut"), Answer::json(json!({ "echo": KEY })), Answer::ok()] {
             receivers.push(point_at(&world, name, [malformed], json!({ "apiKey": KEY })).await);

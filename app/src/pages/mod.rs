@@ -44,6 +44,6 @@ pub fn routes() -> Router<Holdfast> {
         .fallback(not_found)
 }
 
-async fn not_found(visit: Visit) -> Response {
+pub(crate) async fn not_found(visit: Visit) -> Response {
     visit.show(None, &[], || Err(Refusal::of(StatusCode::NOT_FOUND, "there is no page at this address")))
 }

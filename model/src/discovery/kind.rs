@@ -1,5 +1,6 @@
-use std::{fmt, sync::Arc};
+use std::{fmt, str::FromStr, sync::Arc};
 
+use itertools::Itertools;
 use kube::core::ApiResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -88,6 +89,11 @@ impl ObjectRef {
         Self { kind, namespace: namespace.into(), name: name.into() }
     }
 
+    /// Such as `ConfigMap/shop/flags`, for a form, an address or a command line.
+    pub fn key(&self) -> String {
+        format!("{}/{}/{}", self.kind, self.namespace, self.name)
+    }
+
     /// Kubernetes puts these in every namespace, so they say nothing about any application.
     pub fn is_furniture(&self) -> bool {
         matches!((self.kind, &*self.name), (Kind::ConfigMap, "kube-root-ca.crt") | (Kind::ServiceAccount, "default"))
@@ -97,5 +103,24 @@ impl ObjectRef {
 impl fmt::Display for ObjectRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadObjectKey {
+    #[error("write it as ConfigMap/shop/flags")]
+    Shape,
+    #[error("Holdfast keeps no history of the kind {0}")]
+    Kind(String),
+}
+
+/// Reads a [`ObjectRef::key`], with its kind in any case.
+impl FromStr for ObjectRef {
+    type Err = BadObjectKey;
+
+    fn from_str(key: &str) -> Result<Self, BadObjectKey> {
+        let (kind, namespace, name) = key.trim().split('/').collect_tuple().ok_or(BadObjectKey::Shape)?;
+        let known = Kind::VARIANTS.iter().find(|known| known.to_string().eq_ignore_ascii_case(kind));
+        Ok(Self::new(*known.ok_or_else(|| BadObjectKey::Kind(kind.to_owned()))?, namespace, name))
     }
 }

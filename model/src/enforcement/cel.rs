@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
+
 /// The object as it was, or for a create as it will be. Never test either for null: Kyverno passes an empty map.
 pub const SUBJECT: &str = "(request.operation == 'CREATE' ? object : oldObject)";
 pub const USER: &str = "request.userInfo.username";
@@ -31,7 +33,7 @@ pub fn string(text: &str) -> String {
 }
 
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    format!("[{}]", items.into_iter().map(|item| string(item.as_ref())).collect::<Vec<_>>().join(","))
+    format!("[{}]", items.into_iter().map(|item| string(item.as_ref())).join(","))
 }
 
 pub fn any(terms: impl IntoIterator<Item = String>) -> String {
@@ -47,7 +49,7 @@ fn join(terms: impl IntoIterator<Item = String>, operator: &str, neutral: &str) 
     match &terms[..] {
         [] => neutral.to_owned(),
         [only] => only.clone(),
-        _ => terms.iter().map(|term| format!("({term})")).collect::<Vec<_>>().join(operator),
+        _ => terms.iter().map(|term| format!("({term})")).join(operator),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{
@@ -66,7 +67,7 @@ fn legacy_rule(set: &RuleSet, rule: &Rule, subresource: &str, clauses: &[Clause]
     let matches = clauses.iter().map(|clause| {
         let kinds = clause.kinds.iter().map(|kind| {
             let parts = [&kind.group, &kind.version, &kind.kind, subresource];
-            parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/")
+            parts.into_iter().filter(|part| !part.is_empty()).join("/")
         });
         json!({ "resources": { "kinds": kinds.collect::<Vec<_>>(), "operations": clause.operations } })
     });

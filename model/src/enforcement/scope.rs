@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::{
     ApiKind,
     cel::{self, Dialect, SUBJECT},
@@ -84,7 +86,7 @@ fn routed_services() -> &'static str {
 
 /// Whether the request would aim a selector at the application's pods. Such an object joins it, and can cut it off.
 fn selects_pods(coverage: &Coverage) -> String {
-    let pods = coverage.applications.iter().flat_map(|application| &application.pods).map(|pods| {
+    let mut pods = coverage.applications.iter().flat_map(|application| &application.pods).map(|pods| {
         // No label has an empty key, so that one can carry the namespace.
         let labels =
             pods.labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).chain([("", &*pods.namespace)]);
@@ -101,7 +103,7 @@ fn selects_pods(coverage: &Coverage) -> String {
          || request.resource.resource in ['services', 'poddisruptionbudgets'] && has(object.spec.selector)) \
          && [{selector}].exists(s, [{}].exists(p, p[''] == object.metadata.namespace \
          && (request.resource.resource == 'services' ? {} : {} && {requirements})))",
-        pods.collect::<Vec<_>>().join(","),
+        pods.join(","),
         has_all("s"),
         has_all("s.?matchLabels.orValue({})"),
     )

@@ -1,9 +1,11 @@
 //! The ten templates: which requests each looks at, and the CEL that says "this one violates".
 
+use itertools::Itertools;
+
 use super::{
     ApiKind,
     Operation::{self, Create, Delete, Update},
-    ResolvedOwner,
+    ResolvedOwner, built_in_kinds,
     cel::{self, differs},
 };
 use crate::{
@@ -43,8 +45,12 @@ pub(super) struct Protected<'a> {
 }
 
 impl Protected<'_> {
+    /// An extra kind may have a built-in's name, but not its fields.
     fn among(&self, names: &[&str]) -> Vec<ApiKind> {
-        self.kinds.iter().filter(|kind| names.contains(&kind.kind.as_str())).cloned().collect()
+        let mut named = built_in_kinds();
+        named.retain(|kind| names.contains(&kind.kind.as_str()));
+        let is_named = |kind: &&ApiKind| named.iter().any(|it| (&it.group, &it.kind) == (&kind.group, &kind.kind));
+        self.kinds.iter().filter(is_named).cloned().collect()
     }
 
     fn scalable(&self) -> Vec<ApiKind> {
@@ -55,9 +61,7 @@ impl Protected<'_> {
     fn deleting(&self, kinds: &[ApiKind]) -> Vec<Clause> {
         let protects = |owned: Kind| kinds.contains(&owned.into());
         let owners: Vec<_> = self.owners.iter().filter(|owner| protects(owner.owned)).collect();
-        let mut owner_kinds: Vec<ApiKind> = owners.iter().map(|owner| owner.kind.clone()).collect();
-        owner_kinds.sort();
-        owner_kinds.dedup();
+        let owner_kinds = owners.iter().map(|owner| owner.kind.clone()).sorted().dedup().collect();
         let is_owner =
             format!("{NOT_DYING} && oldObject.metadata.uid in {}", cel::list(owners.iter().map(|owner| &owner.uid)));
         let claim_makers = self.among(if protects(Kind::PersistentVolumeClaim) { &["StatefulSet"] } else { &[] });
@@ -217,8 +221,7 @@ fn brings_in_image(params: &Params) -> String {
     let full_name = "(!i.contains('/') ? 'docker.io/library/' : i.matches('^(localhost|[^/]*[.:][^/]*)/') ? '' : 'docker.io/') \
                      + (i.matches('^(index|registry-1)[.]docker[.]io/') ? i.substring(i.indexOf('.') + 1) : i) \
                      + (i.matches('[:@][^/]*$') ? '' : ':latest')";
-    let alternatives =
-        |values: &[String]| values.iter().map(|value| glob_to_regex(value.trim())).collect::<Vec<_>>().join("|");
+    let alternatives = |values: &[String]| values.iter().map(|value| glob_to_regex(value.trim())).join("|");
     let forbidden = if params.tags.is_empty() {
         // A bare host stands for all that it serves.
         let is_host = |pattern: &&String| {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use similar::{DiffTag, TextDiff};
 
-use super::{Action, MASK, ObjectChange, State, changes_between, masked, sealed_values, with_identity};
+use super::{Action, CompactState, MASK, ObjectChange, State, changes_between, masked, sealed_values, with_identity};
 use crate::discovery::ObjectRef;
 
 const CONTEXT_LINES: usize = 3;
@@ -44,8 +44,8 @@ pub fn compare_states(before: &State, after: &State) -> Vec<ObjectComparison> {
 }
 
 /// Whole objects, with their credentials masked.
-pub fn masked_objects(state: State) -> Vec<Value> {
-    state.into_iter().map(|(object, tree)| with_identity(&object, masked(tree))).collect()
+pub fn masked_objects(state: CompactState) -> serde_json::Result<Vec<Value>> {
+    state.iter().map(|(object, json)| Ok(with_identity(object, masked(serde_json::from_str(json.get())?)))).collect()
 }
 
 pub fn to_yaml(documents: &[Value]) -> String {

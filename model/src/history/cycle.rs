@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -145,7 +146,7 @@ pub fn distinct<T: PartialEq>(all: impl IntoIterator<Item = T>) -> Vec<T> {
 
 /// Such as "alice, bob". Nothing when no author is known.
 pub fn named(actors: &[Actor]) -> Option<String> {
-    (!actors.is_empty()).then(|| actors.iter().map(Actor::to_string).collect::<Vec<_>>().join(", "))
+    (!actors.is_empty()).then(|| actors.iter().map(Actor::to_string).join(", "))
 }
 
 /// Leads with an image if one changed, since that is what people look for first.

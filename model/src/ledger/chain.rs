@@ -111,7 +111,7 @@ impl ChainReader {
         entry.ok()
     }
 
-    pub fn complain(&mut self, problem: String) {
+    fn complain(&mut self, problem: String) {
         self.problem.get_or_insert(problem);
     }
 

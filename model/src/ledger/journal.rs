@@ -85,7 +85,19 @@ pub enum PlanEvent {
         application_id: String,
         generation: i64,
         summary: String,
+        /// It is recorded when its cycle closes, seconds later. Nothing in a record that did not keep this.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        detected_at: Option<Timestamp>,
     },
+}
+
+impl PlanRecord {
+    pub fn happened_at(&self) -> Timestamp {
+        match self.event {
+            PlanEvent::ChangeLanded { detected_at: Some(at), .. } => at,
+            _ => self.at,
+        }
+    }
 }
 
 impl fmt::Display for PlanEvent {
@@ -119,7 +131,7 @@ impl fmt::Display for PlanEvent {
             Self::GapClosed => f.write_str("Protection proven again"),
             Self::WitnessLost { .. } => f.write_str("Attempts are not being recorded"),
             Self::WitnessBack => f.write_str("Attempts are being recorded again"),
-            Self::ChangeLanded { application_id, generation, summary } => {
+            Self::ChangeLanded { application_id, generation, summary, .. } => {
                 write!(f, "A change landed in {application_id} (generation {generation}): {summary}")
             }
         }
@@ -173,15 +185,15 @@ impl Journal {
         if self.intent.as_mut().is_some_and(|intent| intent.apply(event)) {
             (self.audit.last_updated_at, self.audit.last_updated_by) = stamp.clone();
         }
-        let revision = self.intent.as_ref().map(|intent| fingerprint(&intent.terms));
+        let is_current = |revision: &str| self.intent.as_ref().is_some_and(|it| fingerprint(&it.terms) == revision);
         match event {
             PlanEvent::Edited { .. } => (self.editor, self.decision) = (Some(actor.clone()), None),
             PlanEvent::Released => (self.asker, self.decision) = (Some(actor.clone()), None),
-            PlanEvent::Approved { revision: seen } if Some(seen) == revision.as_ref() => {
+            PlanEvent::Approved { revision } if is_current(revision) => {
                 self.decision = Some(Decision::Approved);
                 (self.audit.approved_at, self.audit.approved_by) = stamp;
             }
-            PlanEvent::Rejected { revision: seen, reason } if Some(seen) == revision.as_ref() => {
+            PlanEvent::Rejected { revision, reason } if is_current(revision) => {
                 self.decision = Some(Decision::Rejected { reason: reason.clone() });
             }
             PlanEvent::Held { hold: Hold::Canceled } => (self.audit.terminated_at, self.audit.terminated_by) = stamp,
@@ -215,6 +227,10 @@ impl Journal {
         self.records.push(record);
     }
 
+    pub fn knows_editor(&self) -> bool {
+        self.editor.as_ref().is_some_and(Actor::is_known)
+    }
+
     /// When its policies were deployed, up to `now`.
     pub fn runs(&self, now: Timestamp) -> Vec<Window> {
         let mut runs: Vec<Window> = Vec::new();
@@ -231,7 +247,9 @@ impl Journal {
     /// Nothing unless the plan ended at that time.
     pub fn as_it_ended(&self, ended: Timestamp) -> Option<Self> {
         let mut journal = Self::default();
-        self.records.iter().filter(|record| record.at <= ended).for_each(|record| journal.push(record.clone()));
+        for record in self.records.iter().filter(|record| record.happened_at() <= ended) {
+            journal.push(record.clone());
+        }
         journal.endings.contains(&ended).then_some(journal)
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -83,8 +84,9 @@ impl Holdings {
             ("Lost", before.names(had.difference(has))),
             ("The rights changed in", self.names(has.intersection(had).filter(is_redefined))),
         ];
-        let said = parts.iter().filter(|(_, names)| !names.is_empty()).map(|(verb, names)| format!("{verb} {names}."));
-        said.collect::<Vec<_>>().join(" ")
+        let mut said =
+            parts.iter().filter(|(_, names)| !names.is_empty()).map(|(verb, names)| format!("{verb} {names}."));
+        said.join(" ")
     }
 
     fn names<'a>(&self, role_ids: impl Iterator<Item = &'a String>) -> String {

@@ -1,5 +1,6 @@
 //! Which objects belong to an Operator. It follows OLM, so that either can take over from the other.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use kube::{ResourceExt, core::ApiResource};
 use serde::Deserialize;
@@ -154,5 +155,5 @@ pub fn selector_text(selector: &Selector) -> String {
         SelectorOperator::DoesNotExist => format!("!{key}"),
     };
     let labels = selector.match_labels.iter().map(|(key, value)| format!("{key}={value}"));
-    selector.match_expressions.iter().map(expression).chain(labels).collect::<Vec<_>>().join(",")
+    selector.match_expressions.iter().map(expression).chain(labels).join(",")
 }

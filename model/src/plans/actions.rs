@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Coverage;
 use crate::{
-    access::{Action, Actor, Caller, Denied},
+    access::{Action, Caller, Denied},
     ledger::Journal,
     resources::{Phase, ProtectionPlan, Terms},
     views::PlanAction,
@@ -91,7 +91,7 @@ impl ProtectionPlan {
             Approve | Reject if journal.asker.iter().chain(&journal.editor).any(|actor| caller.is(actor)) => {
                 Err(Unavailable::OwnRequest)
             }
-            Approve if !journal.editor.as_ref().is_some_and(Actor::is_known) => Err(Unavailable::UnknownAuthor),
+            Approve if !journal.knows_editor() => Err(Unavailable::UnknownAuthor),
             Cancel | Exempt if ended => Err(Unavailable::Ended),
             BreakGlass if phase != Phase::Active => Err(Unavailable::NotInForce),
             _ => Ok(()),

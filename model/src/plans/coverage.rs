@@ -111,13 +111,11 @@ impl Coverage {
                     .collect()
             }
         };
-        let excluded = |object: &ObjectRef| {
-            terms
-                .exclusions
-                .iter()
-                .any(|exclusion| exclusion.matches(&object.kind.to_string(), &object.namespace, &object.name))
-        };
-        in_scope.into_iter().filter(|object| !excluded(object)).cloned().collect()
+        in_scope
+            .into_iter()
+            .filter(|object| !terms.excludes(&object.kind.to_string(), &object.namespace, &object.name))
+            .cloned()
+            .collect()
     }
 }
 
@@ -148,6 +146,12 @@ impl Scope {
     pub fn includes(&self, application: &Application) -> bool {
         self.application_ids.iter().any(|id| **id == *application.id)
             || self.namespaces.iter().any(|namespace| application.namespaces.iter().any(|own| **own == **namespace))
+    }
+}
+
+impl Terms {
+    pub fn excludes(&self, kind: &str, namespace: &str, name: &str) -> bool {
+        self.exclusions.iter().any(|exclusion| exclusion.matches(kind, namespace, name))
     }
 }
 

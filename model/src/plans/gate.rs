@@ -76,9 +76,7 @@ impl Destination<'_> {
     /// What these terms mean here while they are in force, for someone who is not exempt.
     pub fn bearing(self, terms: &Terms, coverage: &Coverage) -> Option<Bearing> {
         let mut covered = self.in_scope(terms, coverage);
-        covered.retain(|ObjectRef { kind, namespace, name }| {
-            !terms.exclusions.iter().any(|exclusion| exclusion.matches(&kind.to_string(), namespace, name))
-        });
+        covered.retain(|ObjectRef { kind, namespace, name }| !terms.excludes(&kind.to_string(), namespace, name));
         let refuses =
             covered.iter().any(|object| terms.policies.iter().any(|it| it.template.stops_deploying(object.kind)));
         (terms.mode == Mode::Enforce && !covered.is_empty()).then_some(if refuses {

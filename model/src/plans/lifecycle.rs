@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Policies go out this long before a window opens, since the API server takes up to a second to load one.
-pub const LEAD_TIME: SignedDuration = SignedDuration::from_millis(2500);
+pub(super) const LEAD_TIME: SignedDuration = SignedDuration::from_millis(2500);
 
 /// A person's decision to keep a plan out of force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -155,7 +155,7 @@ impl Standing {
         let window = schedule.window_at(now);
         let (phase, edge) = match (&schedule, window) {
             (Schedule::Permanent, _) => (Phase::Active, None),
-            (_, Some(window)) if now >= window.start - LEAD_TIME => (Phase::Active, Some(window.end)),
+            (_, Some(window)) if window.is_armed(now) => (Phase::Active, Some(window.end)),
             (_, Some(window)) => (Phase::Scheduled, Some(window.start - LEAD_TIME)),
             (_, None) if obstacle == Some(Obstacle::Unapproved) => (Phase::PendingApproval, None),
             (_, None) => (Phase::Terminated, None),

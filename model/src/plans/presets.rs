@@ -49,6 +49,18 @@ impl Template {
         }
     }
 
+    /// The broader templates that together refuse all that this one does.
+    pub fn implied_by(self) -> Option<&'static [Self]> {
+        use Template::*;
+        match self {
+            BlockCreate | BlockUpdate | BlockDelete => None,
+            BlockImageChanges | BlockWorkloadConfigMountChanges => Some(&[BlockUpdate]),
+            BlockReplicaScaling | BlockImageTypes | BlockImageTags => Some(&[BlockCreate, BlockUpdate]),
+            BlockConfigSecretResourceChanges => Some(&[BlockUpdate, BlockDelete]),
+            BlockStorageChanges => Some(&[BlockCreate, BlockUpdate, BlockDelete]),
+        }
+    }
+
     /// Completes "The plan forbids ...".
     pub fn forbids(self) -> &'static str {
         match self {

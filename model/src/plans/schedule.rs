@@ -10,6 +10,7 @@ use jiff::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::lifecycle::LEAD_TIME;
 use super::{clock_change, format_time, parse_zone};
 use crate::{
     FieldError,
@@ -31,6 +32,20 @@ pub struct Window {
 }
 
 impl Window {
+    /// Policies are deployed just before a window and removed just after it, which would show 16:00 as 15:59.
+    pub fn as_scheduled(self, now: Timestamp) -> Self {
+        let on_the_minute = |at: Timestamp| {
+            let minute = at.round(jiff::Unit::Minute).unwrap_or(at).min(now);
+            if at != now && minute.duration_since(at).abs() <= LEAD_TIME { minute } else { at }
+        };
+        Self { start: on_the_minute(self.start), end: on_the_minute(self.end) }
+    }
+
+    /// Whether its policies are due, provided that it has not ended.
+    pub fn is_armed(&self, now: Timestamp) -> bool {
+        now >= self.start - LEAD_TIME
+    }
+
     /// Those that overlap the period, in order. Windows that touch become one.
     pub fn merged(mut all: Vec<Self>, from: Timestamp, to: Timestamp) -> Vec<Self> {
         all.sort();

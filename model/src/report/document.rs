@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{Period, Report};
 use crate::{
-    ledger::{Outcome, PlanEvent, Violation},
+    ledger::{Outcome, PlanEvent, PlanRecord, Violation},
     plans::listed,
     resources::Terms,
 };
@@ -28,9 +28,10 @@ impl Report {
             };
             Table { title, columns: &["From", "To", "Note"], rows: periods.iter().map(row).collect() }
         };
-        let events = |title, wanted: fn(&PlanEvent) -> bool| {
-            let records = self.journal.iter().filter(|record| wanted(&record.event));
-            let rows = records.map(|record| vec![time(record.at), record.actor.to_string(), record.event.to_string()]);
+        let events = |title, wanted: fn(&PlanRecord) -> bool| {
+            let records = self.journal.iter().filter(|record| wanted(record));
+            let rows = records
+                .map(|record| vec![time(record.happened_at()), record.actor.to_string(), record.event.to_string()]);
             Table { title, columns: &["When", "Who", "What"], rows: rows.collect() }
         };
         vec![
@@ -38,9 +39,14 @@ impl Report {
             periods("In force", &self.in_force),
             periods("Gaps in protection", &self.gaps),
             periods("Not recording", &self.not_recording),
-            events("Approvals", |event| matches!(event, Approved { .. } | Rejected { .. })),
-            events("Exemptions", |event| matches!(event, ExemptionGranted { .. } | ExemptionRevoked { .. })),
-            events("Changes that landed", |event| matches!(event, ChangeLanded { .. })),
+            events("Approvals", |record| matches!(record.event, Approved { .. } | Rejected { .. })),
+            events("Exemptions", |record| match &record.event {
+                ExemptionGranted { .. } => true,
+                // A grant clears away those that have expired, which nobody decided.
+                ExemptionRevoked { exemption } => exemption.expires_at > record.at,
+                _ => false,
+            }),
+            events("Changes that landed", |record| matches!(record.event, ChangeLanded { .. })),
             Table {
                 title: "Attempts",
                 columns: &["First", "Last", "Count", "Who", "What", "Rule", "Outcome", "Seen by"],
@@ -74,6 +80,7 @@ impl Report {
             ("Mode", terms.mode.to_string()),
             ("Severity", terms.severity.to_string()),
             ("Scope", terms.scope.to_string()),
+            ("Also protects", listed(terms.extra_kinds.iter().map(|it| format!("{}/{}", it.api_version, it.kind)))),
             ("Excluded", listed(&terms.exclusions)),
             ("Rules", listed(&terms.policies)),
             ("Trusted controllers", listed(trusted)),

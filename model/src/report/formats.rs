@@ -1,5 +1,6 @@
 //! Lays a report out. In every format, users' text stays text.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{Format, Report, document::Table};
@@ -8,7 +9,8 @@ const STYLE: &str = ":root{color-scheme:light dark}\
     body{font:14px/1.5 system-ui,sans-serif;max-width:70rem;margin:2rem auto;padding:0 1rem}h1{overflow-wrap:anywhere}\
     h2{margin-top:2rem;font-size:1.1rem}table{border-collapse:collapse;width:100%}time{white-space:nowrap}\
     th,td{text-align:left;vertical-align:top;padding:.35rem .75rem .35rem 0;border-bottom:1px solid #8884}\
-    td:last-child{overflow-wrap:anywhere;min-width:5rem}@media screen{section{overflow-x:auto}}";
+    td:last-child{overflow-wrap:anywhere;min-width:5rem}@media screen{section{overflow-x:auto}}\
+    @media screen and (max-width:40rem){time{white-space:normal}td{overflow-wrap:anywhere;min-width:5.5rem}}";
 
 impl Report {
     pub fn render(&self, format: Format) -> String {
@@ -61,7 +63,7 @@ fn markdown(title: &str, tables: &[Table]) -> String {
         }
         text += &format!("| {} |\n|{}\n", columns.join(" | "), "---|".repeat(columns.len()));
         for row in rows {
-            text += &format!("| {} |\n", row.iter().map(|cell| markdown_text(cell)).collect::<Vec<_>>().join(" | "));
+            text += &format!("| {} |\n", row.iter().map(|cell| markdown_text(cell)).join(" | "));
         }
     }
     text

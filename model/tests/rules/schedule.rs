@@ -25,6 +25,19 @@ fn window(start: &str, end: &str) -> Option<Window> {
 }
 
 #[test]
+fn a_run_is_shown_by_its_window_but_one_begun_by_hand_is_not_rounded() {
+    let shown = |start, end| window(start, end).map(|run| run.as_scheduled(at("2027-03-29T12:00:01Z")));
+    assert_eq!(
+        shown("2027-03-26T23:59:57.6Z", "2027-03-29T00:00:00.4Z"),
+        window("2027-03-27T00:00Z", "2027-03-29T00:00Z")
+    );
+    assert_eq!(
+        shown("2027-03-26T23:59:40Z", "2027-03-29T12:00:01Z"),
+        window("2027-03-26T23:59:40Z", "2027-03-29T12:00:01Z")
+    );
+}
+
+#[test]
 fn a_weekend_across_a_clock_change_keeps_its_local_edges() {
     let weekend = weekly("Europe/Berlin", &["Friday 16:00 Monday 08:00"]).unwrap();
     assert_eq!(weekend.window_at(at("2027-03-28T12:00Z")), window("2027-03-26T15:00Z", "2027-03-29T06:00Z"));

@@ -5,7 +5,6 @@ use std::{collections::HashSet, fs, time::Instant};
 use anyhow::{Context, Result, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::Client;
-use serde_json::json;
 
 use super::{
     api_server,
@@ -29,7 +28,6 @@ pub async fn measure(
     applications: &[Application],
 ) -> Result<Row> {
     let changed = &applications[..applications.len().min(AT_ONCE)];
-    let patch = json!({ "spec": { "template": { "spec": { "containers": [{ "name": "main", "image": IMAGE }] } } } });
     // Asking Holdfast again and again for so many changes would slow what is being timed.
     let folder = holdfast.data().join("history/v1/chronicles");
     let stored_at = |application: &Application| fs::metadata(folder.join(application.id()))?.modified();
@@ -38,7 +36,7 @@ pub async fn measure(
 
     let started = Instant::now();
     let patches = stream::iter(changed).map(Ok);
-    let writes = time(patches.try_for_each_concurrent(PARALLEL_WRITES, |it| it.patch(client, &patch))).await?;
+    let writes = time(patches.try_for_each_concurrent(PARALLEL_WRITES, |it| it.set_image(client, IMAGE))).await?;
     wait::until("every change to be stored", Patience::NORMAL, || async {
         for (application, before) in changed.iter().zip(&before).rev() {
             ensure!(stored_at(application)? != *before, "that of {} is not", application.id());

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::process::Command;
 
 use super::{Options, timing::median_of};
-use crate::Holdfast;
+use crate::{Holdfast, process::output_of};
 
 const REQUESTS: usize = 51;
 
@@ -59,8 +59,6 @@ impl Dashboard {
     pub async fn command(&self, arguments: &str) -> Result<()> {
         let mut command = Command::new(&self.binary);
         command.args(arguments.split(' ')).envs([("HOLDFAST_URL", &self.url), ("HOLDFAST_TOKEN", &self.token)]);
-        let output = command.env("NO_PROXY", "localhost").kill_on_drop(true).output().await?;
-        ensure!(output.status.success(), "holdfast {arguments}: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(())
+        output_of(command.env("NO_PROXY", "localhost")).await.map(drop)
     }
 }

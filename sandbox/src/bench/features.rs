@@ -17,7 +17,7 @@ use super::{
     timing::{median, median_of, time},
     violations::{self, PLAN},
 };
-use crate::{Cluster, ControlPlane, progress::step, wait};
+use crate::{Cluster, ControlPlane, process::output_of, progress::step, wait};
 
 const APPLICATIONS: usize = 500;
 const LARGE: usize = 2000;
@@ -57,10 +57,9 @@ pub async fn run(options: &Options) -> Result<()> {
 async fn of_application(cluster: &Cluster, dashboard: &Dashboard, application: &Application) -> Result<Vec<Row>> {
     let (client, id, marker) = (cluster.client().await?, application.id(), "registry.example.com/base/next");
     let (page, route) = (format!("/applications/{id}"), format!("/api/v1/applications/{id}"));
-    let patch = json!({ "spec": { "template": { "spec": { "containers": [{ "name": "main", "image": marker }] } } } });
     let changes = format!("/api/v1/changes?application={id}");
     let shown = time(async {
-        application.patch(&client, &patch).await?;
+        application.set_image(&client, marker).await?;
         until_shows(dashboard, &changes, marker).await
     })
     .await?;
@@ -113,8 +112,7 @@ async fn of_the_rest(cluster: &Cluster, dashboard: &Dashboard, application: &App
         "spec": { "applicationScope": "Cluster" },
     });
     let review = median_of(RUNS, async || dashboard.post("/api/v1/trilio/previews", &manager).await).await?;
-    let render =
-        async || Ok(tokio::process::Command::new("helm").args(["template", crate::TRILIO_CHART]).output().await?);
+    let render = async || output_of(tokio::process::Command::new("helm").args(["template", crate::TRILIO_CHART])).await;
     rows.push(Row::new("  its review, through the API", review, "helm template", median_of(RUNS, render).await?));
 
     let commands = ["apps", "plans", "violations", &format!("report {PLAN}"), &format!("check --application {id}")];

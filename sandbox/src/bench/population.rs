@@ -81,8 +81,13 @@ impl Application {
         format!("/apis/apps/v1/namespaces/{}/deployments/{}", self.namespace, self.name)
     }
 
+    pub async fn set_image(&self, client: &Client, image: &str) -> Result<()> {
+        let containers = json!([{ "name": "main", "image": image }]);
+        self.patch(client, &json!({ "spec": { "template": { "spec": { "containers": containers } } } })).await
+    }
+
     /// Changes its Deployment.
-    pub async fn patch(&self, client: &Client, patch: &Value) -> Result<()> {
+    async fn patch(&self, client: &Client, patch: &Value) -> Result<()> {
         let request = Request::patch(self.deployment_path());
         let request = request.header(CONTENT_TYPE, "application/strategic-merge-patch+json");
         client.request_text(request.body(serde_json::to_vec(patch)?)?).await?;

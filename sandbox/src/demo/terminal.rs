@@ -7,11 +7,11 @@ use std::{
     path::{Path, PathBuf, absolute},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde_json::Value;
 use tokio::process::Command;
 
-use crate::Cluster;
+use crate::{Cluster, process::output_of};
 
 pub struct Terminal {
     binary: PathBuf,
@@ -29,11 +29,8 @@ impl Terminal {
     /// Runs a client command, and returns its result.
     pub async fn holdfast(&self, args: &[&str]) -> Result<Value> {
         let mut command = Command::new(&self.binary);
-        command.args(args).arg("--output=json").envs(self.variables.clone()).kill_on_drop(true);
-        let output = command.output().await.context("cannot start holdfast")?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "holdfast {} failed: {}", args.join(" "), complaint.trim());
-        Ok(serde_json::from_slice(&output.stdout)?)
+        command.args(args).arg("--output=json").envs(self.variables.clone());
+        Ok(serde_json::from_str(&output_of(&mut command).await?)?)
     }
 
     /// Writes a file for a shell to source. It is in the sandbox's private folder, and goes with it.

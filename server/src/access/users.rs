@@ -162,7 +162,9 @@ impl Holdfast {
 
 async fn add(turn: &Turn<'_>, name_field: &str, mut user: User, terms: &UserTerms) -> Result<String> {
     if turn.directory.is_taken(&user.spec.username) {
-        return Err(FieldError::new(name_field, format!("{} has an account already", user.spec.username)).into());
+        return Err(
+            FieldError::new(name_field, format!("the name {} has an account already", user.spec.username)).into()
+        );
     }
     terms.apply(&mut user.spec)?;
     check_assignable(&turn.directory, &[], &user.spec.assigned_roles)?;

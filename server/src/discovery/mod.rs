@@ -35,7 +35,7 @@ use crate::{
 };
 
 /// A page of these can be as many megabytes as it has objects.
-const BULKY_PAGE_SIZE: u32 = 250;
+pub const BULKY_PAGE_SIZE: u32 = 250;
 pub const NOT_A_HELM_RELEASE: &str = "type!=helm.sh/release.v1";
 const LAG_PATIENCE: Duration = Duration::from_secs(5);
 const LAG_CHECK: Duration = Duration::from_millis(10);

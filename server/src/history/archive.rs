@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use futures::TryStreamExt;
 use holdfast_model::{
     discovery::ObjectRef,
-    history::{Chronicle, CompactState, Cycle, HISTORY_FOLDER, Stored, snapshot_path},
+    history::{Chronicle, CompactState, Cycle, HISTORY_FOLDER, Segment, Stored, snapshot_path},
     names::sha256_hex,
 };
 use object_store::{ObjectStoreExt, path::Path};
@@ -25,6 +25,16 @@ pub struct Archive(Blobs);
 enum Body {
     Inline(Box<RawValue>),
     Part(String),
+}
+
+/// The part of a chronicle that a timeline needs.
+#[derive(Deserialize)]
+pub struct Log {
+    pub segments: Vec<Segment>,
+    pub recent: Vec<Arc<Cycle>>,
+    /// The size of the chronicle.
+    #[serde(skip)]
+    pub bytes: usize,
 }
 
 /// A state as blobs, not yet written.
@@ -88,6 +98,12 @@ impl Archive {
     pub async fn chronicle(&self, id: &str) -> Result<Option<Chronicle>> {
         let path = chronicle_path(id);
         self.read(&path).await?.map(|json| parse(&path, &json)).transpose()
+    }
+
+    pub async fn log(&self, id: &str) -> Result<Log> {
+        let path = chronicle_path(id);
+        let json = self.require(&path).await?;
+        Ok(Log { bytes: json.len(), ..parse(&path, &json)? })
     }
 
     pub async fn put_chronicle(&self, chronicle: &Chronicle) -> Result<()> {

@@ -33,15 +33,21 @@ pub async fn report(holdfast: &Holdfast, cycles: &[Cycle]) {
                 application_id: cycle.application_id.to_string(),
                 generation: cycle.generation,
                 summary: cycle.summary.clone(),
+                detected_at: Some(cycle.detected_at),
             };
             let is_due = holdfast.ledger.journal(id, |journal| {
                 // A later plan may have taken the ID.
                 journal.audit.created_at.is_some_and(|created| created <= cycle.detected_at)
-                    && journal.records.iter().all(|record| record.event != event)
+                    && journal.records.iter().all(|record| !tells_of(&record.event, cycle))
             });
             if is_due {
                 holdfast.ledger.record(id, cycle.changed_by.first().unwrap_or(&Actor::Unknown), [event]).await;
             }
         }
     }
+}
+
+fn tells_of(event: &PlanEvent, cycle: &Cycle) -> bool {
+    matches!(event, PlanEvent::ChangeLanded { application_id, generation, .. }
+        if **application_id == *cycle.application_id && *generation == cycle.generation)
 }

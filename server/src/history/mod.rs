@@ -10,25 +10,27 @@ mod evidence;
 mod force_sync;
 mod freezes;
 mod keys;
+mod logs;
 mod queries;
 mod recorder;
+mod register;
 mod salvage;
 mod session;
 mod timeline;
 mod tracked;
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::BTreeSet,
     hash::{BuildHasher, RandomState},
     sync::Arc,
     time::Duration,
 };
 
 use futures::{StreamExt, TryStreamExt, stream};
-use holdfast_model::history::Chronicle;
+use holdfast_model::history::{Chronicle, Cycle};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::RwLock;
-use tokio::sync::{Mutex, MutexGuard, SetOnce};
+use tokio::sync::{Mutex, MutexGuard, SetOnce, watch};
 
 pub use self::{
     archive::Archive,
@@ -38,10 +40,12 @@ pub use self::{
 };
 use self::{
     capture::Namespaces,
+    logs::Logs,
     recorder::Urgency,
+    register::Register,
     tracked::{OpenCycle, Tracked},
 };
-use crate::{Error, Holdfast, Result, blobs::Blobs, inbox::Fanout, now, queue::work_through};
+use crate::{Error, Holdfast, Result, Topic, blobs::Blobs, inbox::Fanout, now, queue::work_through};
 
 const CONCURRENT_APPLICATIONS: usize = 4;
 const CONCURRENT_READS: usize = 16;
@@ -49,6 +53,7 @@ const LOCK_STRIPES: usize = 256;
 const RETRY: SignedDuration = SignedDuration::from_secs(2);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(24 * 3600);
 const CLOSING_PATIENCE: Duration = Duration::from_secs(3);
+const RECALL_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct History {
     pub archive: Archive,
@@ -58,9 +63,12 @@ pub struct History {
     pub resources_read: SetOnce<()>,
     /// Set once every application has been compared with what is stored, or the history has failed to open.
     caught_up: SetOnce<()>,
+    /// Whether every stored chronicle is in the register. Until then, no history there says nothing.
+    is_recalled: watch::Sender<bool>,
     keys: SetOnce<Keyring>,
     namespaces: Arc<Namespaces>,
-    tracked: RwLock<HashMap<Arc<str>, Tracked>>,
+    register: RwLock<Register>,
+    logs: Logs,
     turns: [Mutex<()>; LOCK_STRIPES],
     hasher: RandomState,
     started_at: RwLock<Timestamp>,
@@ -73,9 +81,11 @@ impl History {
             changes: Fanout::default(),
             resources_read: SetOnce::new(),
             caught_up: SetOnce::new(),
+            is_recalled: watch::Sender::default(),
             keys: SetOnce::new(),
             namespaces: Arc::default(),
-            tracked: RwLock::default(),
+            register: RwLock::default(),
+            logs: Logs::default(),
             turns: std::array::from_fn(|_| Mutex::default()),
             hasher: RandomState::new(),
             started_at: now().into(),
@@ -83,7 +93,7 @@ impl History {
     }
 
     pub fn summary(&self, id: &str) -> Option<Arc<Summary>> {
-        self.tracked.read().get(id)?.summary.clone()
+        self.register.read().get(id)?.summary.clone()
     }
 
     pub fn is_catching_up(&self) -> bool {
@@ -95,7 +105,7 @@ impl History {
     }
 
     pub fn ids(&self) -> Vec<Arc<str>> {
-        self.tracked.read().keys().cloned().collect()
+        self.register.read().ids().cloned().collect()
     }
 
     pub fn keys(&self) -> Result<&Keyring> {
@@ -112,15 +122,18 @@ impl History {
         self.archive.chronicle(id).await?.ok_or_else(missing)
     }
 
+    async fn until_recalled(&self) -> Result<()> {
+        let mut is_recalled = self.is_recalled.subscribe();
+        let waited = tokio::time::timeout(RECALL_PATIENCE, is_recalled.wait_for(|is_recalled| *is_recalled)).await;
+        waited.map(drop).map_err(|_| Error::NotReady)
+    }
+
     fn tracked(&self, id: &str) -> Tracked {
-        self.tracked.read().get(id).cloned().unwrap_or_default()
+        self.register.read().get(id).cloned().unwrap_or_default()
     }
 
     fn track(&self, id: &Arc<str>, tracked: Tracked) {
-        match tracked.summary.is_some() || tracked.open.is_some() {
-            true => self.tracked.write().insert(id.clone(), tracked),
-            false => self.tracked.write().remove(id),
-        };
+        self.register.write().set(id, tracked);
     }
 
     async fn turn(&self, id: &str) -> MutexGuard<'_, ()> {
@@ -150,9 +163,13 @@ pub async fn run(holdfast: Holdfast) {
     let upkeep = async {
         let settings = holdfast.exporter.config.changes();
         let rules = || (holdfast.max_snapshots(), holdfast.excluded_namespaces());
-        let mut ids: Vec<Arc<str>> = stored.union(&present).cloned().collect();
+        let mut applied = rules();
+        let mut ids: Vec<Arc<str>> = present.difference(&stored).cloned().collect();
+        drop(present);
+        changed.extend(attend_all(&holdfast, stored.into_iter().collect(), Urgency::Sweep).await);
+        history.is_recalled.send_replace(true);
+        holdfast.topics.send(Topic::History);
         loop {
-            let applied = rules();
             changed.extend(attend_all(&holdfast, ids, Urgency::Sweep).await);
             let _ = history.caught_up.set(());
             let rules_change = async {
@@ -161,7 +178,7 @@ pub async fn run(holdfast: Holdfast) {
                 }
             };
             let _ = tokio::time::timeout(SWEEP_INTERVAL, rules_change).await;
-            ids = history.ids();
+            (ids, applied) = (history.ids(), rules());
         }
     };
     let recording = work_through(&changed, CONCURRENT_APPLICATIONS, |id| attend(&holdfast, id, Urgency::Routine));
@@ -178,8 +195,12 @@ pub async fn read_stored(holdfast: &Holdfast) -> Result<()> {
         };
         Result::<_>::Ok((id, Tracked { summary, ..Tracked::default() }))
     });
-    let tracked = reads.buffer_unordered(CONCURRENT_READS).try_collect().await?;
-    *history.tracked.write() = tracked;
+    let mut register = Register::default();
+    for (id, tracked) in reads.buffer_unordered(CONCURRENT_READS).try_collect::<Vec<_>>().await? {
+        register.set(&id, tracked);
+    }
+    *history.register.write() = register;
+    history.is_recalled.send_replace(true);
     if !history.keys.initialized() {
         let _ = history.keys.set(Keyring::load(&holdfast.secrets).await?);
     }
@@ -188,17 +209,24 @@ pub async fn read_stored(holdfast: &Holdfast) -> Result<()> {
 
 /// Has a follower that is about to lead compare everything with what is stored, as a start does.
 pub fn begin_again(holdfast: &Holdfast) {
-    holdfast.history.tracked.write().clear();
+    holdfast.history.is_recalled.send_replace(false);
+    *holdfast.history.register.write() = Register::default();
     *holdfast.history.started_at.write() = now();
     if let Some(ended) = holdfast.heartbeat.last_run_ended() {
         holdfast.discovery.trail.lock().forget_changes_before(ended);
     }
 }
 
-/// Stores the cycles that are still open. Their authors are known only to this run.
-pub async fn close_cycles(holdfast: &Holdfast) {
-    let mut ids = holdfast.history.ids();
-    ids.retain(|id| holdfast.history.tracked(id).open.is_some());
+/// Stores open cycles without their quiet seconds.
+pub async fn close_cycles(holdfast: &Holdfast, is_due: impl Fn(&Cycle) -> bool) {
+    let ids: Vec<_> = {
+        let register = holdfast.history.register.read();
+        register
+            .open_cycles()
+            .filter(|open| is_due(&open.cycle))
+            .map(|open| open.cycle.application_id.clone())
+            .collect()
+    };
     let _ = tokio::time::timeout(CLOSING_PATIENCE, attend_all(holdfast, ids, Urgency::Close)).await;
 }
 

@@ -1,6 +1,6 @@
 //! Reading one application's history, and pinning its snapshots.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::sync::Arc;
 
 use holdfast_model::{
     access::{Action, Caller},
@@ -45,6 +45,9 @@ impl Holdfast {
     /// It works for a deleted application too, and for one whose first cycle is still open.
     pub async fn history(&self, caller: &Caller, id: &str) -> Result<HistoryView> {
         self.require_on_application(caller, Action::ViewApplications, id)?;
+        if self.history.summary(id).is_none() {
+            self.history.until_recalled().await?;
+        }
         let live_name = self.discovery.index.read().catalog().get(id).map(|application| application.name.clone());
         let Chronicle { id, name, generation, deleted_at, incident, snapshots, .. } =
             match (self.history.chronicle(id).await, live_name) {
@@ -83,7 +86,7 @@ impl Holdfast {
     pub async fn snapshot(&self, caller: &Caller, id: &str, generation: i64) -> Result<Vec<Value>> {
         let chronicle = self.chronicle_for(caller, id).await?;
         let state = self.snapshot_for(caller, &chronicle, generation).await?;
-        Ok(masked_objects(members_unlike(&state, &CompactState::new())?))
+        Ok(masked_objects(state)?)
     }
 
     pub async fn compare(&self, caller: &Caller, id: &str, from: i64, to: i64) -> Result<Vec<ObjectComparison>> {
@@ -103,14 +106,9 @@ impl Holdfast {
     /// Those that can be restored, latest first.
     pub fn deleted_applications(&self, caller: &Caller) -> Result<Vec<DeletedApplication>> {
         let reach = caller.reach(Action::ViewApplications)?;
-        let tracked = self.history.tracked.read();
-        let restorable = tracked.iter().filter_map(|(id, tracked)| {
-            let summary = tracked.summary.as_ref().filter(|it| it.has_snapshots && reach.covers(&it.namespaces))?;
-            Some(DeletedApplication { deleted_at: summary.deleted_at?, id: id.clone() })
-        });
-        let mut deleted: Vec<_> = restorable.collect();
-        deleted.sort_by_key(|application| Reverse(application.deleted_at));
-        Ok(deleted)
+        let register = self.history.register.read();
+        let restorable = register.deleted().filter(|(.., it)| it.has_snapshots && reach.covers(&it.namespaces));
+        Ok(restorable.map(|(deleted_at, id, _)| DeletedApplication { deleted_at, id: id.clone() }).collect())
     }
 
     /// A pinned snapshot is kept whatever the retention says.

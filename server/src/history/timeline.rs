@@ -1,10 +1,11 @@
 //! Merges the applications' logs, newest first, reading only the blobs that can hold something for the page.
 
 use std::{
-    collections::{BTreeMap, BinaryHeap},
+    collections::{BTreeMap, HashSet},
     sync::Arc,
 };
 
+use futures::future::join_all;
 use holdfast_model::{
     access::{Action, Caller, Reach},
     history::{ChangeQuery, Cycle, Timeline},
@@ -12,44 +13,31 @@ use holdfast_model::{
 };
 use jiff::Timestamp;
 
+use super::{CONCURRENT_READS, Summary, register::Register};
 use crate::{Error, Holdfast, Result};
 
 /// Orders cycles, and serves as the cursor.
 type Key = (Timestamp, Arc<str>, i64);
 
+/// It stands under a key that none of the cycles behind it exceeds, so it is followed before any of them is due.
 enum Lead {
     Cycle(Arc<Cycle>),
-    Chronicle,
-    Segment { first_generation: i64 },
+    Chronicle(Arc<Summary>),
+    Segment {
+        first_generation: i64,
+    },
+    /// The applications that have not been considered yet.
+    Others,
 }
 
-/// Each blob stands under a key that none of its cycles exceeds, so it is opened before any of them is due.
 struct Search<'a> {
+    holdfast: &'a Holdfast,
     query: &'a ChangeQuery,
     reach: &'a Reach,
+    /// Only older cycles are still wanted. One that closes during the search is met both open and stored.
     cursor: Option<Key>,
     leads: BTreeMap<Key, Lead>,
-    /// There is one for each application, and a page opens few, so they are not sorted.
-    chronicles: BinaryHeap<Key>,
-}
-
-impl Search<'_> {
-    fn next_lead(&mut self) -> Option<(Key, Lead)> {
-        if self.chronicles.peek() > self.leads.keys().next_back() {
-            return self.chronicles.pop().map(|key| (key, Lead::Chronicle));
-        }
-        self.leads.pop_last()
-    }
-
-    fn add_cycle(&mut self, cycle: Arc<Cycle>) {
-        let key = (cycle.detected_at, cycle.application_id.clone(), cycle.generation);
-        if self.query.takes(&cycle)
-            && cycle.lies_within(self.reach)
-            && self.cursor.as_ref().is_none_or(|cursor| key < *cursor)
-        {
-            self.leads.insert(key, Lead::Cycle(cycle));
-        }
-    }
+    considered: HashSet<Arc<str>>,
 }
 
 impl Holdfast {
@@ -59,70 +47,119 @@ impl Holdfast {
         let cursor = paging.after::<Key>()?;
         let until = query.until.into_iter().chain(cursor.as_ref().map(|(at, ..)| *at)).min();
         let query = &ChangeQuery { until, ..query.clone() };
-        let mut search = self.first_leads(query, reach, cursor);
-        let mut found: Vec<(Key, Arc<Cycle>)> = Vec::new();
-        while found.len() <= paging.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT)
-            && let Some((key, lead)) = search.next_lead()
-        {
-            let id = key.1.clone();
-            let cycles = match lead {
-                Lead::Cycle(cycle) => {
-                    // A cycle that closed during the search is found both open and stored.
-                    if found.last().is_none_or(|(last, _)| *last != key) {
-                        found.push((key, cycle));
-                    }
-                    continue;
-                }
-                Lead::Segment { first_generation } => self.history.archive.segment(&id, first_generation).await,
-                Lead::Chronicle => self.history.chronicle(&id).await.map(|chronicle| {
-                    for segment in &chronicle.segments {
-                        let first_generation = segment.first_generation;
-                        let key = query
-                            .latest_in(&segment.extent)
-                            .map(|at| (at, id.clone(), i64::MAX / 2 + first_generation));
-                        search.leads.extend(key.map(|key| (key, Lead::Segment { first_generation })));
-                    }
-                    chronicle.recent
-                }),
-            };
-            match cycles {
-                Ok(cycles) => cycles.into_iter().for_each(|cycle| search.add_cycle(cycle.into())),
-                Err(error @ (Error::Damaged { .. } | Error::NotFound { .. })) => {
-                    self.notices.track(&format!("History of {id}"), Err::<(), _>(error));
-                }
-                Err(error) => return Err(error),
-            }
-        }
+        self.history.until_recalled().await?;
+        let search =
+            Search { holdfast: self, query, reach, cursor, leads: BTreeMap::new(), considered: HashSet::new() };
+        // One more than the page holds shows that there is another page.
+        let found = search.run(paging.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT) + 1).await?;
         let page = PageRequest { page: None, ..paging.clone() }.cut(found.into_iter(), 0)?;
         Ok(Timeline { items: page.items, next_cursor: page.next_cursor })
     }
+}
 
-    fn first_leads<'a>(&self, query: &'a ChangeQuery, reach: &'a Reach, cursor: Option<Key>) -> Search<'a> {
-        let mut search = Search { query, reach, cursor, leads: BTreeMap::new(), chronicles: BinaryHeap::new() };
-        let tracked = self.history.tracked.read();
-        let candidates: Box<dyn Iterator<Item = _>> = match query.application.as_str() {
-            "" => Box::new(tracked.iter()),
-            id => Box::new(tracked.get_key_value(id).into_iter()),
-        };
-        let mut open = Vec::new();
-        let chronicles = candidates.filter_map(|(id, tracked)| {
-            open.extend(tracked.open.as_ref().map(|open| open.cycle.clone()));
-            let summary = tracked
-                .summary
-                .as_ref()
-                .filter(|it| query.takes_application(id, &it.namespaces) && reach.covers(&it.namespaces))?;
-            Some((query.latest_in(&summary.extent)?, id.clone(), i64::MAX))
-        });
-        search.chronicles = chronicles.collect();
-        drop(tracked);
-        for cycle in open {
-            let namespaces: Vec<_> = cycle.changes.iter().map(|change| change.object.namespace.clone()).collect();
-            if query.takes_application(&cycle.application_id, &namespaces)
-                && reach.covers(self.namespaces_of_application(&cycle.application_id))
-            {
-                search.add_cycle(cycle);
+impl Search<'_> {
+    async fn run(mut self, wanted: usize) -> Result<Vec<(Key, Arc<Cycle>)>> {
+        let (history, mut found) = (&self.holdfast.history, Vec::new());
+        self.begin(wanted);
+        while found.len() < wanted
+            && let Some((key, lead)) = self.leads.pop_last()
+        {
+            match lead {
+                Lead::Cycle(cycle) => {
+                    self.cursor = Some(key.clone());
+                    found.push((key, cycle));
+                }
+                Lead::Chronicle(summary) => self.read_chronicles((key.1, summary), wanted - found.len()).await?,
+                Lead::Segment { first_generation } => {
+                    let cycles = history.archive.segment(&key.1, first_generation).await;
+                    for cycle in self.unless_damaged(&key.1, cycles)?.into_iter().flatten() {
+                        self.add_cycle(&cycle.into());
+                    }
+                }
+                Lead::Others => self.consider_more(&history.register.read(), self.considered.len()),
             }
         }
-        search
+        Ok(found)
+    }
+
+    fn begin(&mut self, wanted: usize) {
+        let register = self.holdfast.history.register.read();
+        let open: Vec<_> = register.open_cycles().map(|open| open.cycle.clone()).collect();
+        match self.query.application.as_str() {
+            "" => self.consider_more(&register, wanted),
+            id => register.get(id).iter().flat_map(|it| &it.summary).for_each(|it| self.consider(&id.into(), it)),
+        }
+        drop(register);
+        for cycle in open {
+            let namespaces: Vec<_> = cycle.changes.iter().map(|change| change.object.namespace.clone()).collect();
+            if self.query.takes_application(&cycle.application_id, &namespaces)
+                && self.reach.covers(self.holdfast.namespaces_of_application(&cycle.application_id))
+            {
+                self.add_cycle(&cycle);
+            }
+        }
+    }
+
+    /// Starts from the top each time, since an application that has changed meanwhile has moved there.
+    fn consider_more(&mut self, register: &Register, count: usize) {
+        let enough = self.considered.len() + count;
+        for (last, id, summary) in register.by_recency() {
+            if self.considered.len() == enough && !self.considered.contains(id) {
+                self.leads.insert((last, id.clone(), i64::MAX), Lead::Others);
+                return;
+            }
+            if self.considered.insert(id.clone()) {
+                self.consider(id, summary);
+            }
+        }
+    }
+
+    fn consider(&mut self, id: &Arc<str>, summary: &Arc<Summary>) {
+        if self.query.takes_application(id, &summary.namespaces)
+            && self.reach.covers(&summary.namespaces)
+            && let Some(latest) = self.query.latest_in(&summary.extent)
+        {
+            self.leads.insert((latest, id.clone(), i64::MAX), Lead::Chronicle(summary.clone()));
+        }
+    }
+
+    /// Reads those that are next in line along with the first, as a bucket takes long to answer.
+    async fn read_chronicles(&mut self, first: (Arc<str>, Arc<Summary>), most: usize) -> Result<()> {
+        let (history, mut due) = (&self.holdfast.history, vec![first]);
+        while due.len() < most.min(CONCURRENT_READS)
+            && let Some(((_, id, _), Lead::Chronicle(summary))) = self.leads.last_key_value()
+        {
+            due.push((id.clone(), summary.clone()));
+            self.leads.pop_last();
+        }
+        let logs = join_all(due.iter().map(|(id, summary)| history.log(id, summary))).await;
+        for ((id, _), log) in due.iter().zip(logs) {
+            let Some(log) = self.unless_damaged(id, log)? else { continue };
+            log.recent.iter().for_each(|cycle| self.add_cycle(cycle));
+            for segment in &log.segments {
+                let first_generation = segment.first_generation;
+                let latest = self.query.latest_in(&segment.extent);
+                let key = latest.map(|at| (at, id.clone(), i64::MAX / 2 + first_generation));
+                self.leads.extend(key.map(|key| (key, Lead::Segment { first_generation })));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_cycle(&mut self, cycle: &Arc<Cycle>) {
+        let key = (cycle.detected_at, cycle.application_id.clone(), cycle.generation);
+        if self.query.takes(cycle)
+            && cycle.lies_within(self.reach)
+            && self.cursor.as_ref().is_none_or(|cursor| key < *cursor)
+        {
+            self.leads.insert(key, Lead::Cycle(cycle.clone()));
+        }
+    }
+
+    fn unless_damaged<T>(&self, id: &str, read: Result<T>) -> Result<Option<T>> {
+        match read {
+            Err(Error::Damaged { .. }) => Ok(self.holdfast.notices.track(&format!("History of {id}"), read)),
+            read => read.map(Some),
+        }
     }
 }

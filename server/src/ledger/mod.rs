@@ -182,19 +182,6 @@ impl Ledger {
         self.notices.track("Writing the ledger", segments.store().await);
     }
 
-    pub async fn keep(&self) {
-        let mut next_prune = Instant::now();
-        loop {
-            let _ = tokio::time::timeout(FLUSH_INTERVAL, self.new_row.notified()).await;
-            self.flush().await;
-            if Instant::now() >= next_prune {
-                next_prune += PRUNE_INTERVAL;
-                self.notices.track("Pruning the ledger", self.prune(now()).await);
-            }
-            tokio::time::sleep(BATCH_PAUSE).await;
-        }
-    }
-
     /// A plan's whole record is kept until the retention has passed since its deletion.
     async fn prune(&self, now: Timestamp) -> Result<()> {
         let mut segments = self.segments.lock().await;
@@ -211,6 +198,19 @@ impl Ledger {
             cutoff
         };
         segments.remove_before(cutoff, now).await
+    }
+}
+
+pub async fn keep(holdfast: Holdfast) {
+    let (ledger, mut next_prune) = (&holdfast.ledger, Instant::now());
+    loop {
+        let _ = tokio::time::timeout(FLUSH_INTERVAL, ledger.new_row.notified()).await;
+        ledger.flush().await;
+        if Instant::now() >= next_prune {
+            next_prune += PRUNE_INTERVAL;
+            ledger.notices.track("Pruning the ledger", ledger.prune(now()).await);
+        }
+        tokio::time::sleep(BATCH_PAUSE).await;
     }
 }
 

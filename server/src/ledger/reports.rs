@@ -11,25 +11,28 @@ use jiff::Timestamp;
 use object_store::{ObjectStoreExt, path::Path};
 
 use super::{Chain, FOLDER};
-use crate::{Error, Holdfast, Result, now};
+use crate::{Error, Holdfast, Result, history, now};
 
 impl Holdfast {
     /// With `saved`, the report as of that end of the plan. It works for a deleted plan too.
     pub async fn report(&self, caller: &Caller, plan_id: &str, saved: Option<Timestamp>) -> Result<Report> {
-        let may_read = |namespaces: &BTreeSet<String>| {
-            let rights = [Action::ViewPlans, Action::ViewViolations, Action::ReadReports];
-            rights.into_iter().try_for_each(|action| caller.require_in(action, namespaces))
-        };
-        let mut namespaces = self.namespaces_of_journal(plan_id);
-        if !caller.reach(Action::ViewPlans)?.touches(&namespaces) {
+        self.require_on_report(caller, plan_id)?;
+        let report = self.find_report(plan_id, saved).await?;
+        require_in(caller, &self.namespaces_of_report(&report)).map(|()| report)
+    }
+
+    /// Whether the ledger knows of the plan, and the caller may read its report.
+    pub fn has_report(&self, caller: &Caller, plan_id: &str) -> bool {
+        self.ledger.journal(plan_id, |journal| !journal.records.is_empty())
+            && self.require_on_report(caller, plan_id).is_ok()
+    }
+
+    fn require_on_report(&self, caller: &Caller, plan_id: &str) -> Result<()> {
+        let (reach, namespaces) = (caller.reach(Action::ViewPlans)?, self.namespaces_of_journal(plan_id));
+        if !reach.touches(&namespaces) {
             return Err(Error::not_found("plan", plan_id));
         }
-        may_read(&namespaces)?;
-        let report = self.find_report(plan_id, saved).await?;
-        // One of its applications may have spanned more namespaces then than now.
-        namespaces.extend(report.attempts.iter().map(|row| row.attempt.target.home().to_owned()));
-        may_read(&namespaces)?;
-        Ok(report)
+        require_in(caller, &namespaces)
     }
 
     /// As `report`, for one that is handed to the caller, which the audit log notes.
@@ -48,12 +51,8 @@ impl Holdfast {
             // It is about to be saved, or Holdfast stopped before it could be.
             Err(object_store::Error::NotFound { .. }) => {
                 let journal = self.ledger.journal(plan_id, |journal| journal.as_it_ended(ended));
-                self.save_report(
-                    plan_id,
-                    &journal.ok_or_else(|| Error::not_found("saved report of the plan", plan_id))?,
-                    ended,
-                )
-                .await
+                let journal = journal.ok_or_else(|| Error::not_found("saved report of the plan", plan_id))?;
+                self.save_report(plan_id, &journal, ended).await
             }
             Err(error) => Err(error.into()),
         }
@@ -71,7 +70,11 @@ impl Holdfast {
 
     async fn save_report(&self, plan_id: &str, journal: &Journal, ended: Timestamp) -> Result<Report> {
         crate::witness::concluded(ended).await;
-        let report = self.build_report(plan_id, journal).await?;
+        // A change in the plan's last seconds is journalled only when its cycle closes.
+        history::close_cycles(self, |cycle| cycle.freezes.iter().any(|freeze| freeze.id == plan_id)).await;
+        // A namesake may have taken the journal over.
+        let completed = self.ledger.journal(plan_id, |journal| journal.as_it_ended(ended));
+        let report = self.build_report(plan_id, completed.as_ref().unwrap_or(journal)).await?;
         self.blobs.store.put(&path(plan_id, ended), serde_json::to_vec(&report)?.into()).await?;
         Ok(report)
     }
@@ -87,6 +90,11 @@ impl Holdfast {
         Report::build(plan_id, journal, &book.violations, &book.downtimes, verification, now())
             .ok_or_else(|| Error::not_found("plan", plan_id))
     }
+}
+
+fn require_in(caller: &Caller, namespaces: &BTreeSet<String>) -> Result<()> {
+    let rights = [Action::ViewPlans, Action::ViewViolations, Action::ReadReports];
+    Ok(rights.into_iter().try_for_each(|action| caller.require_in(action, namespaces))?)
 }
 
 fn path(plan_id: &str, ended: Timestamp) -> Path {

@@ -24,7 +24,8 @@ pub struct Armed {
     pub exemptions: Vec<Exemption>,
     /// What its policies match besides the built-in kinds.
     pub more_kinds: Vec<ApiKind>,
-    pub proven: bool,
+    /// Its policies are deployed, and no probe has shown them to fail.
+    pub seems_to_hold: bool,
     pub probed_at: Option<Timestamp>,
 }
 
@@ -96,7 +97,7 @@ fn as_written(plan: &ProtectionPlan) -> Option<Armed> {
         output: if is_native { Output::Native } else { Output::Kyverno },
         exemptions: plan.spec.exemptions.iter().filter(|exemption| exemption.expires_at > now()).cloned().collect(),
         more_kinds: Vec::new(),
-        proven: plan.spec.health == Some(PlanHealth::Healthy),
+        seems_to_hold: plan.spec.health == Some(PlanHealth::Healthy),
         probed_at: None,
     })
 }

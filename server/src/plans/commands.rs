@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use holdfast_model::{
     FieldError,
-    access::{Action, Actor, Caller},
+    access::{Action, Caller},
     ledger::PlanEvent,
     names::fingerprint,
     plans::BREAK_GLASS_LASTS,
@@ -172,9 +172,7 @@ impl Holdfast {
                 self.check_participants(&terms, Some(current))?;
                 self.check_terms(id, &terms, Some(current)).await?;
                 // Saving terms of unknown authorship as they are puts the caller's name to them.
-                if *terms == *current
-                    && self.ledger.journal(id, |journal| !journal.editor.as_ref().is_some_and(Actor::is_known))
-                {
+                if *terms == *current && self.ledger.journal(id, |journal| !journal.knows_editor()) {
                     return decide(PlanEvent::Edited { terms }).await;
                 }
                 change(&|spec| spec.terms = (*terms).clone()).await
@@ -200,7 +198,12 @@ impl Holdfast {
                 .await
             }
             Command::Revoke { kind, name } => {
-                change(&|spec| spec.exemptions.retain(|other| (other.kind, &other.name) != (kind, &name))).await
+                let is_theirs = |exemption: &Exemption| (exemption.kind, &exemption.name) == (kind, &name);
+                // A misspelt name must not look like a revocation.
+                if !plan.spec.exemptions.iter().any(|exemption| is_theirs(exemption) && exemption.expires_at > now()) {
+                    return Err(Error::not_found(format!("exemption of the {kind}"), &name));
+                }
+                change(&|spec| spec.exemptions.retain(|exemption| !is_theirs(exemption))).await
             }
         }
     }
@@ -215,6 +218,7 @@ fn audited(plan: Arc<ProtectionPlan>) -> serde_json::Value {
 impl Command {
     fn action(&self) -> PlanAction {
         match self {
+            // It takes the same right.
             Self::Create(_) => PlanAction::Duplicate,
             Self::Edit { .. } => PlanAction::Edit,
             Self::Activate => PlanAction::Activate,

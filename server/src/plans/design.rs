@@ -1,7 +1,6 @@
 //! Gathers what a plan's policies depend on, and checks that they can be made.
 
 use holdfast_model::{
-    FieldError,
     discovery::{Kind, ObjectRef},
     enforcement::{ApiKind, Blueprint, Output, ResolvedOwner, RuleSet, built_in_kinds},
     plans::{Coverage, Schedule, Surroundings, ownerships, validate},
@@ -122,17 +121,5 @@ impl Holdfast {
         let design = Design::new(self, id, terms, None, &[]).await?;
         RuleSet::new(&design.blueprint(design.output))?;
         Ok(design)
-    }
-
-    pub(super) fn check_participants(&self, terms: &Terms, previous: Option<&Terms>) -> Result<(), FieldError> {
-        let is_known = |id: &String| {
-            self.exporter.users.get(id).is_some()
-                || self.exporter.groups.get(id).is_some()
-                || previous.is_some_and(|previous| previous.participant_ids.contains(id))
-        };
-        match terms.participant_ids.iter().find(|id| !is_known(id)) {
-            Some(id) => Err(FieldError::new("participantsIDs", format!("there is no user or group {id:?}"))),
-            None => Ok(()),
-        }
     }
 }

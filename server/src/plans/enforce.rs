@@ -282,7 +282,7 @@ impl Enforcer {
             output: design.output,
             exemptions: design.exemptions.clone(),
             more_kinds: kinds.filter(|kind| !built_in.contains(kind)).cloned().collect(),
-            proven: self.proof.as_ref().is_some_and(|proof| !matches!(proof.verdict(), Some(Finding::Fails(_)))),
+            seems_to_hold: self.proof.as_ref().is_some_and(|proof| !matches!(proof.verdict(), Some(Finding::Fails(_)))),
             probed_at: self.proof.as_ref().and_then(|proof| Some(proof.latest.as_ref()?.0)),
         };
         self.holdfast.plans.armed.set(&self.id, Some(armed));

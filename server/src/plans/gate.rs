@@ -7,7 +7,7 @@ use holdfast_model::{
     access::{Action, Caller, Reach},
     discovery::Application,
     names::is_dns_label,
-    plans::{Bearing, Clearance, Destination, GatePlan, GateQuery, Intent, LEAD_TIME, Schedule},
+    plans::{Bearing, Clearance, Destination, GatePlan, GateQuery, Intent, Schedule},
     resources::{Phase, ProtectionPlan, Terms},
 };
 use jiff::{SignedDuration, Timestamp};
@@ -125,8 +125,6 @@ impl Holdfast {
 fn open_until(terms: &Terms, now: Timestamp) -> Option<Option<Timestamp>> {
     match Schedule::of(terms).ok()? {
         Schedule::Permanent => Some(None),
-        schedule => {
-            schedule.window_at(now).filter(|window| now >= window.start - LEAD_TIME).map(|window| Some(window.end))
-        }
+        schedule => schedule.window_at(now).filter(|window| window.is_armed(now)).map(|window| Some(window.end)),
     }
 }

@@ -52,12 +52,13 @@ impl Sink for HearsaySink {
             let at = hearsay.at;
             let Some(attempt) = self.attempt(hearsay) else { continue };
             // The witness knows more, so it gets to speak first.
-            self.holdfast.spawn(self.holdfast.with(|holdfast| async move {
+            let holdfast = self.holdfast.clone();
+            self.holdfast.spawn(async move {
                 witness::concluded(crate::now() + Duration::from_millis(500)).await;
                 if !holdfast.witness.was_dry_run(&attempt, at) {
                     holdfast.ledger.count_attempt(attempt, at);
                 }
-            }));
+            });
         }
         Ok(object.name())
     }

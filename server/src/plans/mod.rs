@@ -7,6 +7,7 @@ mod design;
 mod enforce;
 mod gate;
 mod hearsay;
+mod participants;
 mod preview;
 mod proof;
 mod queries;

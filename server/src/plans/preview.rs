@@ -57,10 +57,7 @@ impl Holdfast {
             let subresource = target.subresource.as_deref().unwrap_or_default();
             let resource =
                 if subresource.is_empty() { write.plural.clone() } else { format!("{}/{subresource}", write.plural) };
-            let is_excluded = terms
-                .exclusions
-                .iter()
-                .any(|exclusion| exclusion.matches(&target.kind, &target.namespace, &target.name));
+            let is_excluded = terms.excludes(&target.kind, &target.namespace, &target.name);
             if !in_scope || is_excluded || is_trusted(&design.trusted, &write.user, &resource) {
                 continue;
             }

@@ -10,7 +10,7 @@ use holdfast_model::{
     paging::{Page, PageRequest, mentions},
     plans::{Schedule, Window},
     resources::{Engine, Exemption, Phase, ProtectionPlan, Terms},
-    views::{BrokenGlass, CalendarEntry, Participant, PlanAction, PlanDetail, PlanQuery, PlanView},
+    views::{BrokenGlass, CalendarEntry, PlanAction, PlanDetail, PlanQuery, PlanView},
 };
 use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
@@ -58,7 +58,7 @@ impl Holdfast {
         view
     }
 
-    fn sorted_plans(
+    pub(super) fn sorted_plans(
         &self,
         caller: &Caller,
         wanted: impl Fn(&ProtectionPlan) -> bool,
@@ -138,6 +138,7 @@ impl Holdfast {
         let now = now();
         let entries = self.sorted_plans(caller, |_| true)?.into_iter().map(|plan| {
             let mut windows = self.ledger.journal(&plan.name_any(), |journal| journal.runs(now));
+            windows.iter_mut().for_each(|run| *run = run.as_scheduled(now));
             if matches!(plan.phase(), Phase::Active | Phase::Scheduled | Phase::PendingApproval) {
                 windows.extend(match Schedule::of(effective(&plan)) {
                     Ok(Schedule::Permanent) => vec![Window { start: now, end: to }],
@@ -181,29 +182,5 @@ impl Holdfast {
             });
         }
         found
-    }
-
-    /// Whom a plan can name. Someone who can neither write plans nor see users gets those whom their plans name.
-    pub fn participants(&self, caller: &Caller) -> Result<Vec<Participant>> {
-        caller.reach(Action::ViewPlans)?;
-        let users = self
-            .exporter
-            .users
-            .list()
-            .into_iter()
-            .map(|user| Participant { id: user.name_any(), label: user.spec.username.clone() });
-        let groups = self
-            .exporter
-            .groups
-            .list()
-            .into_iter()
-            .map(|group| Participant { id: group.name_any(), label: format!("{} (group)", group.spec.name) });
-        let mut all: Vec<Participant> = users.chain(groups).collect();
-        if caller.reach(Action::WritePlans).is_err() && caller.require(Action::ViewUsers).is_err() {
-            let plans = self.sorted_plans(caller, |_| true)?;
-            all.retain(|one| plans.iter().any(|plan| plan.spec.terms.participant_ids.contains(&one.id)));
-        }
-        all.sort_by(|one, other| one.label.cmp(&other.label));
-        Ok(all)
     }
 }

@@ -41,7 +41,9 @@ impl View {
 
 pub async fn refresh(holdfast: &Holdfast) {
     let (done, waiting) = tokio::sync::oneshot::channel::<()>();
-    holdfast.spawn(holdfast.with(|holdfast| async move {
+    let own = holdfast.clone();
+    holdfast.spawn(async move {
+        let holdfast = own;
         let Some(replica) = &holdfast.replica else { return };
         let mut state = replica.view.0.lock().await;
         let is_due = match *state {
@@ -54,6 +56,6 @@ pub async fn refresh(holdfast: &Holdfast) {
             *state = State::Read(Instant::now());
         }
         drop(done);
-    }));
+    });
     drop(tokio::time::timeout(PATIENCE, waiting).await);
 }

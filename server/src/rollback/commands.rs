@@ -18,9 +18,7 @@ impl Holdfast {
         request: &RollbackRequest,
     ) -> Result<RollbackPreview> {
         self.require_on_application(caller, Action::RollBack, id)?;
-        let snapshot = self.history.snapshot(&self.history.chronicle(id).await?, request.target_generation).await?;
-        snapshot.keys().try_for_each(|object| caller.require_in(Action::RollBack, [&object.namespace]))?;
-        Ok(Rehearsal::hold(self, id, request.target_generation, &request.include).await?.preview)
+        Ok(Rehearsal::hold(self, Some(caller), id, request.target_generation, &request.include).await?.preview)
     }
 
     /// Refuses what the preview shows cannot work. Returns the entry, for the controller to act on.

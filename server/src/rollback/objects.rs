@@ -6,7 +6,6 @@ use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use holdfast_model::{
     discovery::{Kind, ObjectRef},
     history::{MASK, with_identity},
-    names::FIELD_MANAGER,
     rollback::{Obstacle, Step, Verb, replacement},
 };
 use k8s_openapi::api::core::v1::Namespace;
@@ -19,14 +18,13 @@ use serde_json::Value;
 
 use crate::{
     Error, Holdfast, Result,
-    cluster::{answer, if_found, if_new},
-    discovery::NOT_A_HELM_RELEASE,
+    cluster::{answer, if_found, if_new, post_params},
+    discovery::{BULKY_PAGE_SIZE, NOT_A_HELM_RELEASE},
 };
 
 pub const CONCURRENT_REQUESTS: usize = 8;
 /// A list also brings the neighbours, so fewer objects of a kind are read one by one.
 const WORTH_A_LIST: usize = 100;
-const PAGE_SIZE: u32 = 250;
 const PLAN_REFUSAL: &str = "Holdfast plan ";
 /// Masking anything shorter would garble messages.
 const SHORTEST_MASKED: usize = 4;
@@ -47,7 +45,7 @@ pub enum Setback {
 
 impl Manner {
     fn params(self) -> PostParams {
-        PostParams { dry_run: self == Self::DryRun, field_manager: Some(FIELD_MANAGER.to_owned()) }
+        PostParams { dry_run: self == Self::DryRun, ..post_params() }
     }
 }
 
@@ -71,7 +69,7 @@ pub async fn read_all(
     let (large, small): (Vec<_>, Vec<_>) = collections.into_values().partition(|members| members.len() >= WORTH_A_LIST);
     for members in large {
         let (api, some) = (api(holdfast, members[0]), members[0]);
-        let mut params = ListParams::default().limit(PAGE_SIZE);
+        let mut params = ListParams::default().limit(BULKY_PAGE_SIZE);
         params.field_selector = (some.kind == Kind::Secret).then(|| NOT_A_HELM_RELEASE.to_owned());
         loop {
             let page = answer(api.list(&params)).await?;

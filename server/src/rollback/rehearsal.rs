@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::{StreamExt, TryStreamExt, stream};
 use holdfast_model::{
     FieldError,
+    access::{Action, Caller},
     discovery::{Kind, Object, ObjectRef},
     history::{Chronicle, State},
     rollback::{Choice, Live, Obstacle, RollbackPreview, Step, Verb, plan, unnoticed_conflict, warnings},
@@ -30,11 +31,20 @@ pub struct Rehearsal<'a> {
 
 impl<'a> Rehearsal<'a> {
     /// Fails for a snapshot that is unknown, damaged or sealed with a lost key. Changes nothing.
-    pub async fn hold(holdfast: &'a Holdfast, id: &str, generation: i64, ticked: &[ObjectRef]) -> Result<Self> {
+    /// A `caller` needs the right to roll back in every namespace of the snapshot.
+    pub async fn hold(
+        holdfast: &'a Holdfast,
+        caller: Option<&Caller>,
+        id: &str,
+        generation: i64,
+        ticked: &[ObjectRef],
+    ) -> Result<Self> {
         let history = &holdfast.history;
         let chronicle = history.chronicle(id).await?;
         let mut snapshot = history.snapshot(&chronicle, generation).await?;
         let namespaces: BTreeSet<_> = snapshot.keys().map(|object| object.namespace.clone()).collect();
+        caller
+            .map_or(Ok(()), |caller| namespaces.iter().try_for_each(|it| caller.require_in(Action::RollBack, [it])))?;
         let mut missing_namespaces = Vec::new();
         for namespace in namespaces {
             if holdfast.excluded_namespaces().contains(&*namespace) {

@@ -31,11 +31,10 @@ const EXEMPTION_CHECK: Duration = Duration::from_millis(300);
 struct Run<'a> {
     holdfast: &'a Holdfast,
     id: &'a Arc<str>,
+    /// Its progress may be ahead of what is stored.
     entry: RollbackEntry,
     requester: Actor,
     written: Vec<Expectation>,
-    /// It may be ahead of what the entry says.
-    progress: Option<RollbackProgress>,
 }
 
 /// Carries out the application's next rollback. An error means that its outcome could not be recorded.
@@ -51,7 +50,7 @@ pub async fn next(holdfast: &Holdfast, id: &Arc<str>) -> Result<()> {
     let Some(position) = resource.spec.next_rollback() else { return Ok(()) };
     let entry = resource.spec.rollbacks[position].clone();
     let requester = entry.requested_by.clone().map_or(writer, Actor::User);
-    let mut run = Run { holdfast, id, progress: entry.progress, entry, requester, written: Vec::new() };
+    let mut run = Run { holdfast, id, entry, requester, written: Vec::new() };
     let outcome = if run.entry.override_reason.is_some() {
         let _alone = holdfast.rollbacks.passage.write().await;
         let outcome = run.restore().await;
@@ -87,7 +86,7 @@ impl<'a> Run<'a> {
         let preview = &rehearsal.preview;
         let done_before = self.entry.progress.map_or(0, |progress| progress.done);
         let total = done_before + i32::try_from(preview.taken().count()).unwrap_or_default();
-        self.progress = Some(RollbackProgress { done: done_before, total });
+        self.entry.progress = Some(RollbackProgress { done: done_before, total });
         self.note(|entry| {
             (entry.undo_generation, entry.left) = (undo, preview.left().take(MOST_LEFT_LISTED).collect())
         })
@@ -108,7 +107,7 @@ impl<'a> Run<'a> {
             if version.is_some() || step.verb == Verb::Remove {
                 self.written.push((step.object.clone(), version));
             }
-            self.progress = Some(RollbackProgress { done, total: total.max(done) });
+            self.entry.progress = Some(RollbackProgress { done, total: total.max(done) });
             if noted_at.elapsed() >= PROGRESS_INTERVAL {
                 self.note(|_| {}).await?;
                 noted_at = Instant::now();
@@ -128,7 +127,7 @@ impl<'a> Run<'a> {
         let (deadline, mut exempted) = (now() + EXEMPTION_PATIENCE, Vec::new());
         loop {
             let RollbackEntry { target_generation, include, override_reason, .. } = &self.entry;
-            let rehearsal = Rehearsal::hold(self.holdfast, self.id, *target_generation, include).await?;
+            let rehearsal = Rehearsal::hold(self.holdfast, None, self.id, *target_generation, include).await?;
             let why = override_reason.as_ref().filter(|_| now() < deadline);
             if let Some(refusal) = rehearsal.preview.refusal(why.is_some()) {
                 return Err(Error::Refused(refusal));
@@ -198,7 +197,7 @@ impl<'a> Run<'a> {
 
     /// Changes the entry, and learns what others have done to it. One that was removed counts as aborted.
     async fn note(&mut self, change: impl Fn(&mut RollbackEntry) + Sync) -> Result<()> {
-        let (own_id, progress) = (self.entry.id.clone(), self.progress);
+        let (own_id, progress) = (self.entry.id.clone(), self.entry.progress);
         let write = self.holdfast.exporter.applications.update(self.id, |resource| {
             for entry in resource.spec.rollbacks.iter_mut().filter(|entry| entry.id == own_id) {
                 entry.progress = progress;

@@ -1,6 +1,8 @@
 //! The GlobalConfig.
 
-use std::{collections::BTreeSet, mem::replace, sync::Arc, time::Duration};
+mod upkeep;
+
+use std::{collections::BTreeSet, mem::replace, sync::Arc};
 
 use holdfast_model::{
     FieldError,
@@ -10,18 +12,13 @@ use holdfast_model::{
     resources::{CONFIG_NAME, ConfigSpec, Engine, GlobalConfig, UserSettings},
     views::SettingsView,
 };
-use kube::ResourceExt;
 
+pub use self::upkeep::{keep, record_facts};
 use crate::{
-    Holdfast, Result, Topic,
+    Holdfast, Result,
     access::{Turn, usable_issuer},
-    ai::AI_SECRET,
     auth::{OIDC_SECRET, OidcSecret},
-    cluster::answer,
 };
-
-/// Clusters are upgraded while Holdfast runs.
-const VERSION_CHECK: Duration = Duration::from_secs(300);
 
 fn blank() -> GlobalConfig {
     GlobalConfig::new(CONFIG_NAME, ConfigSpec::default())
@@ -130,42 +127,4 @@ pub fn without_secrets(config: &ConfigSpec) -> ConfigSpec {
     let mut config = config.clone();
     config.ai.api_key.clear();
     config
-}
-
-pub async fn record_facts(holdfast: &Holdfast, version: &str) -> Result<()> {
-    let write = holdfast.exporter.config.upsert(blank(), |config| {
-        version.clone_into(&mut config.spec.cluster.version);
-        config.spec.public_url = Some(holdfast.origin());
-        Ok(())
-    });
-    write.await.map(drop)
-}
-
-/// Keeps the facts in the GlobalConfig current, and the AI key out of it.
-pub async fn keep(holdfast: Holdfast) {
-    let changes = holdfast.exporter.config.changes();
-    loop {
-        holdfast.notices.track("GlobalConfig upkeep", tidy(&holdfast).await);
-        if tokio::time::timeout(VERSION_CHECK, changes.take()).await.is_ok() {
-            holdfast.topics.send(Topic::System);
-        }
-    }
-}
-
-async fn tidy(holdfast: &Holdfast) -> Result<()> {
-    let ai = holdfast.config().spec.ai.clone();
-    if let Some(entered) = ai.entered_key() {
-        let key = ai.api_key;
-        holdfast.secrets.write(AI_SECRET, &entered).await?;
-        let emptied = holdfast.exporter.config.update(CONFIG_NAME, |config| {
-            if config.spec.ai.api_key == key {
-                config.spec.ai.api_key.clear();
-                // kubectl keeps a copy of what was applied.
-                config.annotations_mut().retain(|_, value| !value.contains(key.trim()));
-            }
-            Ok(())
-        });
-        emptied.await?;
-    }
-    record_facts(holdfast, &answer(holdfast.client.apiserver_version()).await?.git_version).await
 }

@@ -13,7 +13,7 @@ use kube::{
 
 use crate::{
     Holdfast, Result,
-    cluster::{Right, if_found, lacking_rights},
+    cluster::{Right, answer, if_found, lacking_rights},
 };
 
 const SNAPSHOTS: &str = "snapshot.storage.k8s.io";
@@ -35,6 +35,8 @@ const TO_INSTALL_THE_CHART: [Right; 8] = [
 impl Holdfast {
     pub async fn trilio_preflight(&self, caller: &Caller) -> Result<Vec<PreflightCheck>> {
         caller.require(Action::ManageTrilio)?;
+        // Or an outage would read as missing rights and missing drivers.
+        answer(self.client.apiserver_version()).await?;
         let (survey, installer) = tokio::join!(self.survey(), self.installer_checks());
         Ok(installer.into_iter().chain(survey.checks()).collect())
     }

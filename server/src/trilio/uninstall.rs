@@ -59,8 +59,9 @@ pub async fn uninstall(holdfast: &Holdfast, key: &str, instance: &TrilioVaultMan
 fn announce(holdfast: &Holdfast, key: &str, detail: String) {
     let subject = format!("Uninstalling {key}");
     holdfast.notices.raise(NoticeKind::Unavailable, &subject, detail);
-    holdfast.spawn(holdfast.with(|holdfast| async move {
+    let notices = holdfast.notices.clone();
+    holdfast.spawn(async move {
         tokio::time::sleep(NOTICE_SHOWN).await;
-        holdfast.notices.clear(&subject);
-    }));
+        notices.clear(&subject);
+    });
 }

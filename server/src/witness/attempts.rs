@@ -74,7 +74,7 @@ impl Suspect {
             (Fate::Vanished, Mode::Enforce, _) => Some(Outcome::Refused),
             (Fate::WentOn, Mode::Enforce, Output::Native) => None,
             // Kyverno is called alongside the authors' entry, so there only the probe says that it refuses.
-            (Fate::WentOn, Mode::Enforce, _) => self.plan.proven.then_some(Outcome::Refused),
+            (Fate::WentOn, Mode::Enforce, _) => self.plan.seems_to_hold.then_some(Outcome::Refused),
         }
     }
 

@@ -85,7 +85,16 @@ impl World {
 
     /// Newest first.
     pub async fn changes(&self, query: &str) -> Vec<Value> {
-        items(&self.json(&format!("/api/v1/changes?{query}")).await["items"]).to_vec()
+        items(&self.json_once_ready(&format!("/api/v1/changes?{query}")).await["items"]).to_vec()
+    }
+
+    /// After a start, the history answers 503 until it has been read.
+    pub async fn json_once_ready(&self, path: &str) -> Value {
+        let answered = eventually("the history to be read", async || {
+            let response = self.get(path).await;
+            if response.status() == 503 { Err("it is not".to_owned()) } else { Ok(response) }
+        });
+        answered.await.error_for_status().unwrap().json().await.unwrap()
     }
 
     /// Waits until none is open. Oldest first.

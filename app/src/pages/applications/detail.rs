@@ -93,7 +93,7 @@ fn facts(application: Arc<Application>) -> impl IntoView {
     let (ready, namespaces) = (readiness(&application.health), application.namespaces.join(", "));
     view! {
         <dl id="facts" class="card facts across">
-            <Fact term="Pods ready">{ready}</Fact>
+            <Fact term="Replicas ready">{ready}</Fact>
             <Fact term="Namespace">{namespaces}</Fact>
             <Fact term="Grouped by">{signal.to_string()}</Fact>
             <Fact term="Changed">{changed_at.map_or("–".into_any(), |at| view! { <Ago at /> }.into_any())}</Fact>

@@ -28,17 +28,13 @@ struct Point {
     y: usize,
 }
 
-fn focus_key(object: &ObjectRef) -> String {
-    format!("{}/{}/{}", object.kind, object.namespace, object.name)
-}
-
 pub fn focus_link(location: &Location, object: &ObjectRef) -> String {
-    location.clone().with("focus", focus_key(object)).href() + "#graph"
+    location.clone().with("focus", object.key()).href() + "#graph"
 }
 
 pub fn card(graph: &Graph, location: &Location) -> AnyView {
     let wanted = Some(location.get("focus")).filter(|key| !key.is_empty());
-    let focus = wanted.and_then(|key| graph.nodes.iter().position(|node| focus_key(&node.object) == key));
+    let focus = wanted.and_then(|key| graph.nodes.iter().position(|node| node.object.key() == key));
     let aside = match focus {
         Some(_) => see_all("Show everything", location.clone().with("focus", "").href()),
         None => view! { <p class="hint">"Choose a resource to follow its connections"</p> }.into_any(),

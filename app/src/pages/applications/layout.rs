@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use holdfast_model::discovery::{Graph, Kind};
 
-pub const ROWS: usize = 10;
+const ROWS: usize = 10;
 const ENTRANCES: usize = 0;
 const FRONTS: usize = 1;
 const WORKLOADS: usize = 2;

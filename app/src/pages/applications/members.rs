@@ -63,7 +63,7 @@ pub fn resources(visit: &Visit, graph: &Graph) -> AnyView {
 
 fn resource_row(Node { object, shared_with, health, images, .. }: &Node, location: &Location) -> AnyView {
     view! {
-        <tr id=object.to_string().replace(' ', "/")>
+        <tr id=object.key()>
             <td>
                 <a class="name with-icon" href=focus_link(location, object)>
                     <Icon glyph=kind_glyph(object.kind) />

@@ -1,4 +1,4 @@
-use holdfast_model::{FieldError, discovery::ObjectRef, rollback::RollbackRequest};
+use holdfast_model::{FieldError, rollback::RollbackRequest};
 use leptos::prelude::*;
 
 use super::parts::history_path;
@@ -6,16 +6,6 @@ use crate::{
     protocol::{Done, Refusal},
     web::actions::signed_in,
 };
-
-/// How a tick names its object.
-pub fn tick_value(ObjectRef { kind, namespace, name }: &ObjectRef) -> String {
-    format!("{kind}/{namespace}/{name}")
-}
-
-fn ticked_object(value: &str) -> Option<ObjectRef> {
-    let mut parts = value.splitn(3, '/');
-    Some(ObjectRef::new(parts.next()?.parse().ok()?, parts.next()?, parts.next()?))
-}
 
 #[server(prefix = "/actions", endpoint = "history/roll-back")]
 pub async fn roll_back(
@@ -26,7 +16,7 @@ pub async fn roll_back(
     override_reason: Option<String>,
 ) -> Result<Done, Refusal> {
     let (holdfast, caller) = signed_in().await?;
-    let include: Option<_> = include.iter().map(|value| ticked_object(value)).collect();
+    let include: Option<_> = include.iter().map(|value| value.parse().ok()).collect();
     let include = include.ok_or_else(|| FieldError::new("include", "names no object; reload the page"))?;
     let request = RollbackRequest { target_generation: generation, include, reason, override_reason };
     holdfast.request_rollback(&caller, &id, request).await?;

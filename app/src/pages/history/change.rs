@@ -1,6 +1,9 @@
 //! One cycle, field by field.
 
-use axum::{extract::Path, response::Response};
+use axum::{
+    extract::{Path, rejection::PathRejection},
+    response::Response,
+};
 use holdfast_model::{
     ai::Subject,
     history::{Cycle, Freeze, HistoryView, ObjectChange, named},
@@ -20,7 +23,8 @@ use crate::{
     web::Visit,
 };
 
-pub async fn page(visit: Visit, Path((id, generation)): Path<(String, i64)>) -> Response {
+pub async fn page(visit: Visit, path: Result<Path<(String, i64)>, PathRejection>) -> Response {
+    let Ok(Path((id, generation))) = path else { return crate::pages::not_found(visit).await };
     let Visit { holdfast, caller, .. } = &visit;
     let found = tokio::try_join!(holdfast.history(caller, &id), holdfast.change(caller, &id, generation));
     let written = summary::read(&visit, &id, Subject::Generation(generation)).await;

@@ -9,11 +9,12 @@ use leptos::{prelude::*, server_fn::ServerFn};
 use serde::Deserialize;
 
 use super::{
-    actions::{RollBack, tick_value},
+    actions::RollBack,
     parts::{ObjectName, field_list, history_link, history_path},
 };
 use crate::{
     components::*,
+    pages::plans::parts::plan_path,
     shell::{Screen, Section},
     text::{capitalized, counted},
     web::{Result, Visit},
@@ -106,14 +107,21 @@ fn step(Step { object, verb, choice, note, fields, obstacle, .. }: Step) -> AnyV
         Taking::Never => ().into_any(),
         Taking::Ticked | Taking::Unticked => {
             let label = format!("{verb} {}", object.name);
-            view! { <Choice name="include[]" value=tick_value(&object) checked=choice == Taking::Ticked label /> }
-                .into_any()
+            view! { <Choice name="include[]" value=object.key() checked=choice == Taking::Ticked label /> }.into_any()
         }
     };
-    let refusal =
-        obstacle.map(|it| it.plan_id.map_or(capitalized(it.message), |id| format!("Refused by the plan {id}")));
+    let refusal = obstacle.map(|obstacle| match obstacle.plan_id {
+        Some(id) => view! {
+            "Refused by the plan "
+            <a class="underline" href=plan_path(&id)>
+                {id.clone()}
+            </a>
+        }
+        .into_any(),
+        None => capitalized(obstacle.message).into_any(),
+    });
     view! {
-        <li id=format!("step-{}", tick_value(&object))>
+        <li id=format!("step-{}", object.key())>
             <header>
                 <ObjectName object=object.clone() />
                 {action}
@@ -140,6 +148,9 @@ fn confirmation(visit: &Visit, id: &str, preview: &RollbackPreview) -> AnyView {
     });
     let refusal = match preview.refusal(true) {
         Some(_) => Some("The dry run failed".to_owned()),
+        None if preview.steps.iter().all(|step| step.choice == Taking::Never) => {
+            Some("There is nothing to restore".to_owned())
+        }
         None => preview.refusal(false).and(no_owner).map(|_| "Only an Owner can override a freeze".to_owned()),
     };
     view! {

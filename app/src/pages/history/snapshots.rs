@@ -1,7 +1,7 @@
 //! The generations that can be restored.
 
 use axum::{
-    extract::Path,
+    extract::{Path, rejection::PathRejection},
     http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
@@ -84,7 +84,8 @@ fn item(visit: &Visit, id: &str, snapshot: &Snapshot) -> AnyView {
     .into_any()
 }
 
-pub async fn download(visit: Visit, Path((id, generation)): Path<(String, i64)>) -> Response {
+pub async fn download(visit: Visit, path: Result<Path<(String, i64)>, PathRejection>) -> Response {
+    let Ok(Path((id, generation))) = path else { return crate::pages::not_found(visit).await };
     let objects = match visit.holdfast.snapshot(&visit.caller, &id, generation).await {
         Ok(objects) => objects,
         Err(error) => return visit.show(Some(Section::Applications), &[], || Err(error.into())),

@@ -17,14 +17,14 @@ use crate::{
 };
 
 #[derive(Deserialize)]
-struct Reach {
+struct Span {
     period: Option<Period>,
     cursor: Option<String>,
 }
 
 /// What the address asks for: of one application, or with none of the cluster.
 pub async fn read(visit: &Visit, application: Option<&str>) -> Result<Timeline> {
-    let (Reach { period, cursor }, mut query): (_, ChangeQuery) = (visit.location.parse()?, visit.location.parse()?);
+    let (Span { period, cursor }, mut query): (_, ChangeQuery) = (visit.location.parse()?, visit.location.parse()?);
     query.since = period.map(|period| period.start(visit.now)).or(query.since);
     query.application = application.map_or(query.application, str::to_owned);
     let paging = PageRequest { cursor, ..PageRequest::first(visit.preferences.page_size) };

@@ -42,7 +42,7 @@ pub async fn approve_plan(id: String, revision: String) -> Result<Done, Refusal>
 #[server(prefix = "/actions", endpoint = "plans/reject")]
 pub async fn reject_plan(id: String, revision: String, reason: String) -> Result<Done, Refusal> {
     let (holdfast, caller) = signed_in().await?;
-    holdfast.reject_plan(&caller, &id, &revision, reason.trim()).await?;
+    holdfast.reject_plan(&caller, &id, &revision, &reason).await?;
     Ok(Done::saying("Plan rejected"))
 }
 
@@ -96,6 +96,6 @@ pub async fn revoke_exemption(id: String, kind: SubjectKind, name: String) -> Re
 #[server(prefix = "/actions", endpoint = "plans/break-glass")]
 pub async fn break_glass(id: String, reason: String) -> Result<Done, Refusal> {
     let (holdfast, caller) = signed_in().await?;
-    holdfast.break_glass(&caller, &id, reason.trim()).await?;
+    holdfast.break_glass(&caller, &id, &reason).await?;
     Ok(Done::saying(format!("{} is let through", caller.kubernetes_username)))
 }

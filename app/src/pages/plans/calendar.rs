@@ -11,7 +11,7 @@ use holdfast_server::Topic;
 use jiff::{Timestamp, ToSpan, civil::Date, tz::TimeZone};
 use leptos::prelude::*;
 
-use super::parts::{in_force, plan_path, plans_header};
+use super::parts::{plan_path, plans_header};
 use crate::{
     components::*,
     shell::{Screen, Section},
@@ -146,7 +146,7 @@ impl Month {
     fn bar(&self, plan: &PlanView, Window { start, end }: Window, midnights: &[Timestamp]) -> AnyView {
         let first = midnights[1..].iter().filter(|midnight| **midnight <= start).count();
         let days = midnights[..7].iter().filter(|midnight| **midnight < end).count().saturating_sub(first).max(1);
-        let terms = in_force(plan);
+        let terms = plan.effective_terms();
         // A window that fills the week up to an edge may go on beyond it.
         let edges = ((start > midnights[0]).then_some(start), (end < midnights[7]).then_some(end));
         let span = |format: &str| {

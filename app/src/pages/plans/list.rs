@@ -7,7 +7,7 @@ use holdfast_server::Topic;
 use leptos::prelude::*;
 use strum::VariantArray;
 
-use super::parts::{in_force, plan_path, plans_header, rules_in_brief, scope_in_brief, standing, timing};
+use super::parts::{plan_path, plans_header, rules_in_brief, scope_in_brief, standing, timing};
 use crate::{
     components::*,
     shell::{Screen, Section},
@@ -26,7 +26,7 @@ pub async fn page(visit: Visit) -> Response {
             Column::wide("Refuses"),
             Column::wide("Severity"),
         ];
-        let blank = (query.q.is_empty() && query.phase.is_none()).then(|| {
+        let blank = (query.q.is_empty() && query.namespace.is_empty() && query.phase.is_none()).then(|| {
             let detail = "Freeze an application before a sale or a release, from here or with kubectl.";
             view! { <Empty glyph=Glyph::Snowflake title="No plans yet" detail /> }.into_any()
         });
@@ -48,7 +48,7 @@ pub async fn page(visit: Visit) -> Response {
 }
 
 fn row(plan: PlanView) -> impl IntoView {
-    let terms = in_force(&plan);
+    let terms = plan.effective_terms();
     let reason = plan.reason.as_deref().filter(|_| plan.phase != Phase::PendingApproval).map(sentence);
     view! {
         <tr id=format!("plan-{}", plan.id)>

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use holdfast_model::{
     access::Action,
-    plans::{Preset, Window},
+    plans::{Preset, Window, listed},
     resources::{Mode, Phase, PlanHealth, Scope, ScopeKind, Template, Terms, TimeMode},
     views::{PlanSummary, PlanView},
 };
@@ -49,11 +49,6 @@ impl State for Mode {
     }
 }
 
-/// What Holdfast acts on, which lags behind an edit that is invalid or not yet approved.
-pub fn in_force(plan: &PlanView) -> &Terms {
-    plan.accepted.as_ref().unwrap_or(&plan.terms)
-}
-
 pub fn preset_of(templates: &[Template]) -> Option<Preset> {
     let matches =
         |own: &[Template]| own.len() == templates.len() && own.iter().all(|template| templates.contains(template));
@@ -64,7 +59,7 @@ pub fn rules_in_brief(terms: &Terms) -> String {
     let templates: Vec<Template> = terms.policies.iter().map(|policy| policy.template).collect();
     let rules = match (preset_of(&templates), templates.as_slice()) {
         (Some(preset), _) => preset.title().to_owned(),
-        (None, [_] | [_, _]) => templates.iter().map(|template| template.title()).collect::<Vec<_>>().join(", "),
+        (None, [_] | [_, _]) => listed(templates.iter().map(|template| template.title())),
         (None, _) => counted(templates.len(), "rule"),
     };
     if terms.mode == Mode::Audit { format!("{rules} (audit only)") } else { rules }
@@ -109,12 +104,14 @@ pub fn time_mode_label(mode: TimeMode) -> &'static str {
     }
 }
 
-/// The phase, and with it the health where that is a worry.
+/// The phase, with the mode and the health where they make it mean less.
 pub fn standing(plan: &PlanView) -> AnyView {
     let is_ailing = plan.phase == Phase::Active && matches!(plan.health, PlanHealth::Drifted | PlanHealth::Degraded);
+    let is_audit = plan.effective_terms().mode == Mode::Audit;
     view! {
         <span class="badges">
             <Badge look=plan.phase.look() />
+            {is_audit.then(|| view! { <Badge look=Mode::Audit.look() /> })}
             {is_ailing.then(|| view! { <Badge look=plan.health.look() /> })}
         </span>
     }
@@ -124,7 +121,7 @@ pub fn standing(plan: &PlanView) -> AnyView {
 /// An entry of `ul.items`.
 #[component]
 pub fn PlanItem(plan: PlanView) -> impl IntoView {
-    let terms = in_force(&plan);
+    let terms = plan.effective_terms();
     view! {
         <li id=format!("plan-{}", plan.id)>
             <div>

@@ -25,13 +25,13 @@ use crate::{
 const PLANS_OFFERED: usize = 50;
 
 #[derive(Deserialize)]
-struct Reach {
+struct Span {
     period: Option<Period>,
 }
 
 pub async fn page(visit: Visit) -> Response {
     visit.show(Some(Section::Violations), &[Topic::Violations], || {
-        let Reach { period } = visit.location.parse()?;
+        let Span { period } = visit.location.parse()?;
         let mut query: ViolationQuery = visit.location.parse()?;
         query.since = period.map(|period| period.start(visit.now)).or(query.since);
         let Paged { items, position } =
@@ -116,7 +116,7 @@ fn row(violation: Violation) -> impl IntoView {
         <tr id=format!("violation-{}", violation.id)>
             <td>
                 <p class="font-medium">{capitalized(attempt.action())}</p>
-                <p class="hint">{attempt.template.map(|template| template.to_string())}</p>
+                <p class="hint">{attempt.template.map(Template::title)}</p>
                 <p class="hint narrow">
                     {format!("{} · {} · ", user_of(attempt), attempt.plan_name)}<Ago at=*last_at />
                 </p>

@@ -13,7 +13,7 @@ use super::{
     record::{Current, current},
 };
 use crate::{
-    Error, Holdfast,
+    Holdfast,
     http::{By, Json, Path, Query, Routes},
 };
 
@@ -97,16 +97,6 @@ async fn revoke(
     Path(id): Path<String>,
     Query(Subject { kind, name }): Query<Subject>,
 ) -> Current<PlanDetail> {
-    // A misspelt name must not look like a revocation.
-    if !holdfast
-        .plan(&caller, &id)?
-        .plan
-        .exemptions
-        .iter()
-        .any(|granted| (granted.kind, &granted.name) == (kind, &name))
-    {
-        return Err(Error::not_found(format!("exemption of the {kind}"), &name));
-    }
     holdfast.revoke_exemption(&caller, &id, kind, &name).await?;
     current(&holdfast, &caller, &id)
 }

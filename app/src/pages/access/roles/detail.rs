@@ -37,7 +37,7 @@ fn buttons(visit: &Visit, role: &RoleView) -> AnyView {
     let lacking = visit.obstacle(Action::ManageRoles);
     let unless =
         |earlier: &Option<String>, holds: bool, reason: &str| earlier.clone().or(holds.then(|| reason.to_owned()));
-    let fixed = unless(&lacking, role.origin == RoleOrigin::BuiltIn, "A built-in role cannot be changed; copy it");
+    let fixed = unless(&lacking, role.origin == RoleOrigin::BuiltIn, super::BUILT_IN);
     let protected = unless(&fixed, role.terms.protection, "It is protected; edit it to lift that");
     let refusal = unless(&protected, role.terms.status == RoleState::Deleted, "It is deleted; edit it to restore it");
     let copy = Press::Visit(Location::at(role_path("new")).with("copy", &role.id).href());

@@ -1,16 +1,17 @@
-use axum::{extract::Path, response::Response};
+use axum::{extract::Path, http::StatusCode, response::Response};
 use holdfast_model::{
     access::{Action, RoleTerms, RoleView},
-    resources::{Area, CategoryTarget, Grant, Level, RoleState},
+    resources::{Area, CategoryTarget, Grant, Level, RoleOrigin, RoleState},
 };
 use jiff::{Timestamp, tz::TimeZone};
 use leptos::{prelude::*, server_fn::ServerFn};
 use strum::VariantArray;
 
-use super::actions::SaveRole;
+use super::{BUILT_IN, actions::SaveRole};
 use crate::{
     components::*,
     pages::access::{choices::naming_fields, parts::*},
+    protocol::Refusal,
     shell::Screen,
     text::capitalized,
     web::Visit,
@@ -39,7 +40,10 @@ pub async fn new(visit: Visit) -> Response {
 pub async fn edit(visit: Visit, Path(id): Path<String>) -> Response {
     show(&visit, || {
         visit.caller.require(Action::ManageRoles)?;
-        let RoleView { id, revision, terms, .. } = visit.holdfast.role(&visit.caller, &id)?;
+        let RoleView { id, revision, terms, origin, .. } = visit.holdfast.role(&visit.caller, &id)?;
+        if origin == RoleOrigin::BuiltIn {
+            return Err(Refusal::of(StatusCode::CONFLICT, BUILT_IN));
+        }
         Ok(screen(&visit, format!("Edit {}", terms.name), Draft { id, revision, terms }))
     })
 }

@@ -11,7 +11,7 @@ use crate::{
     components::*,
     pages::plans::{
         actions::{ActivatePlan, ApprovePlan, BreakGlass, CancelPlan, DeletePlan, DuplicatePlan, RejectPlan},
-        parts::{in_force, plan_path, rules_in_brief, scope_in_brief},
+        parts::{plan_path, rules_in_brief, scope_in_brief},
     },
     text::capitalized,
     web::Visit,
@@ -79,7 +79,9 @@ fn duplicate(detail: &PlanDetail) -> AnyView {
 
 fn loss(detail: &PlanDetail) -> String {
     match detail.plan.phase {
-        Phase::Active => format!("It stops protecting {} at once.", scope_in_brief(&in_force(&detail.plan).scope)),
+        Phase::Active => {
+            format!("It stops protecting {} at once.", scope_in_brief(&detail.plan.effective_terms().scope))
+        }
         _ => "It will not run.".to_owned(),
     }
 }

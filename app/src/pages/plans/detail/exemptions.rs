@@ -75,7 +75,7 @@ fn grant(detail: &PlanDetail) -> AnyView {
 }
 
 fn item(detail: &PlanDetail, Exemption { kind, name, reason, expires_at, break_glass }: Exemption) -> AnyView {
-    let (subject, key) = (subject(detail), format!("{kind}-{name}"));
+    let (subject, key) = (subject(detail), format!("{kind}-{name}-{}", expires_at.as_millisecond()));
     view! {
         <li id=format!("exemption-{key}")>
             <div>

@@ -8,7 +8,7 @@ mod terms;
 use axum::{extract::Path, http::StatusCode, response::Response};
 use holdfast_model::{
     report::Format,
-    resources::{Mode, Phase, PlanHealth},
+    resources::{Phase, PlanHealth},
     views::{PlanDetail, PlanView},
 };
 use holdfast_server::Topic;
@@ -16,7 +16,7 @@ use leptos::prelude::*;
 
 use super::{
     covered::Covered,
-    parts::{ClockNotes, in_force, standing, timing},
+    parts::{ClockNotes, standing, timing},
     report::report_link,
 };
 use crate::{
@@ -30,19 +30,25 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
     let found = visit.holdfast.plan(&visit.caller, &id);
     // Violations outlive their plan, and link here.
     let is_deleted = found.as_ref().is_err_and(|error| error.status() == StatusCode::NOT_FOUND)
-        && visit.holdfast.report(&visit.caller, &id, None).await.is_ok();
+        && visit.holdfast.has_report(&visit.caller, &id);
     visit.show(Some(Section::Plans), &[Topic::Plans, Topic::Violations], || match is_deleted {
         true => Ok(deleted(&id)),
-        false => Ok(screen(&visit, &found?)),
+        false => Ok(screen(&visit, &unless_stale(&visit, found?))),
     })
 }
 
+/// While the API server is away, nothing can be proven, and the plan's stored health cannot be corrected.
+fn unless_stale(visit: &Visit, mut detail: PlanDetail) -> PlanDetail {
+    if visit.holdfast.status(&visit.caller).stale_since.is_some() {
+        (detail.plan.health, detail.probed_at, detail.attempts_unrecorded) = (PlanHealth::Unknown, None, false);
+    }
+    detail
+}
+
 fn screen(visit: &Visit, detail: &PlanDetail) -> Screen {
-    let (plan, terms) = (&detail.plan, in_force(&detail.plan));
-    let is_audit = terms.mode == Mode::Audit;
+    let (plan, terms) = (&detail.plan, detail.plan.effective_terms());
     let summary = view! {
         {standing(plan)}
-        {is_audit.then(|| view! { <Badge look=Mode::Audit.look() /> })}
         <span>{timing(plan)}</span>
     };
     let (controls, objects) = (controls::lifecycle(visit, detail), detail.covered.clone());

@@ -72,11 +72,11 @@ pub fn reports(detail: &PlanDetail) -> AnyView {
 }
 
 pub fn journal(records: &[PlanRecord]) -> AnyView {
-    let entry = |PlanRecord { at, actor, event }: &PlanRecord| {
+    let entry = |record: &PlanRecord| {
         view! {
             <li>
-                <p>{event.to_string()}</p>
-                <p class="hint">{actor.to_string()}" · "<Ago at=*at /></p>
+                <p>{record.event.to_string()}</p>
+                <p class="hint">{record.actor.to_string()}" · "<Ago at=record.happened_at() /></p>
             </li>
         }
     };

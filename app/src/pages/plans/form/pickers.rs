@@ -118,8 +118,12 @@ fn list(name: &'static str, chosen: &[String], offers: Vec<Offer>, total: usize)
     let elsewhere = chosen.iter().filter(|value| !offers.iter().any(|offer| offer.value == **value));
     let mut listed: Vec<Offer> = elsewhere.map(|value| Offer::plain(value)).collect();
     listed.extend(offers);
-    let labels: Vec<String> =
-        listed.iter().filter(|offer| chosen.contains(&offer.value)).map(|offer| offer.label.clone()).collect();
+    // Staging and production have applications of the same names.
+    let in_full = |Offer { label, detail, .. }: &Offer| match detail.as_str() {
+        "" => label.clone(),
+        detail => format!("{label} ({detail})"),
+    };
+    let labels: Vec<String> = listed.iter().filter(|offer| chosen.contains(&offer.value)).map(in_full).collect();
     let choice =
         |Offer { value, label, detail }| view! { <Choice name checked=chosen.contains(&value) value label detail /> };
     let choices = listed.into_iter().map(choice).collect_view();
@@ -131,7 +135,7 @@ fn list(name: &'static str, chosen: &[String], offers: Vec<Offer>, total: usize)
     let more = (unoffered > 0).then(|| format!(" Search to find {} more.", number(unoffered)));
     view! {
         <div class="picker">
-            {choices.is_empty().then(|| view! { <p class="p-2 text-muted">"Nothing matches."</p> })}{choices}
+            {choices.is_empty().then(|| view! { <p class="p-2 text-muted">"Nothing to choose from."</p> })}{choices}
         </div>
         <p class="hint">{tally}{more}</p>
     }

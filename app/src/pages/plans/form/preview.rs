@@ -1,7 +1,8 @@
 //! What the plan would do, if it were saved as it stands.
 
 use holdfast_model::{
-    plans::Window,
+    history::to_yaml,
+    plans::{Window, listed},
     views::{PlanPreview, RefusedWriter},
 };
 use jiff::tz::TimeZone;
@@ -42,7 +43,7 @@ fn effects(
     PlanPreview { covered, refused_automation, policies, windows, clock_notes }: PlanPreview,
     zone: TimeZone,
 ) -> AnyView {
-    let yaml = serde_saphyr::to_string_multiple(&policies).unwrap_or_else(|error| error.to_string());
+    let yaml = to_yaml(&policies);
     let window = |Window { start, end }| {
         view! {
             <p>
@@ -97,7 +98,7 @@ fn effects(
 }
 
 fn writer(RefusedWriter { username, templates, last_write }: RefusedWriter) -> impl IntoView {
-    let rules = templates.iter().map(|template| template.title()).collect::<Vec<_>>().join(", ");
+    let rules = listed(templates.iter().map(|template| template.title()));
     view! {
         <li>
             <code>{username}</code>

@@ -67,7 +67,12 @@ pub fn rules(form: &PlanForm) -> AnyView {
         </div>
     };
     let template = |&template: &Template| {
-        let (checked, detail) = (form.templates.contains(&template), capitalized(template.forbids()));
+        let checked = form.templates.contains(&template);
+        let broader = template.implied_by().filter(|all| !checked && all.iter().all(|it| form.templates.contains(it)));
+        let detail = broader.map_or_else(
+            || capitalized(template.forbids()),
+            |all| format!("Already refused by {}", all.iter().map(|it| it.title()).collect::<Vec<_>>().join(" + ")),
+        );
         view! { <Choice name="form[templates][]" value=template.to_string() checked label=template.title() detail /> }
     };
     let mode = |mode: Mode, detail: &'static str| {

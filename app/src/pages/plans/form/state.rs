@@ -13,6 +13,7 @@ use crate::{
     components::zone_name,
     pages::plans::notation::{exclusion_text, extra_kind_text, parse_exclusion, parse_extra_kind},
     text::typed_list,
+    text::typed_number,
 };
 
 /// It keeps what was entered for every scope, template and time mode, so that switching between them loses nothing.
@@ -122,13 +123,12 @@ impl PlanForm {
     }
 
     pub fn terms(&self) -> Result<Terms, FieldError> {
-        let priority = Some(self.priority.trim()).filter(|text| !text.is_empty()).map_or(Ok(0), str::parse);
         let chosen = |kind, names: &Vec<String>| if self.scope_kind == kind { names.clone() } else { Vec::new() };
         Ok(Terms {
             name: self.name.trim().to_owned(),
             description: self.description.trim().replace("\r\n", "\n"),
             severity: self.severity,
-            priority: priority.map_err(|_| FieldError::new("priority", "must be a whole number"))?,
+            priority: if self.priority.trim().is_empty() { 0 } else { typed_number("priority", &self.priority)? },
             scope: Scope {
                 kind: self.scope_kind,
                 application_ids: chosen(ScopeKind::Applications, &self.application_ids),

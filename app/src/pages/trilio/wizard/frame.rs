@@ -77,8 +77,9 @@ pub(super) fn header(visit: &Visit, stand: Stand, title: String) -> AnyView {
             </Dialog>
         }
     });
+    let parent = (visit.location.path != "/trilio").then(|| Parent::from(("Trilio", "/trilio")));
     view! {
-        <PageHeader title parent=("Trilio", "/trilio")>
+        <PageHeader title nostrip:parent=parent>
             {for_new}
             <Dialog
                 id="discard"
