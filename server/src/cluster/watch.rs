@@ -14,13 +14,17 @@ use kube::{
     core::ApiResource,
     runtime::watcher::{self, Event},
 };
-use tokio::sync::watch;
+use tokio::sync::{RwLock, watch};
 
 use super::{Name, Raw, describe, raw::Unparsed};
 use crate::notices::Notices;
 
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
+/// The longest that a watch waits for lists of other kinds.
+const YIELD_TO_LISTS: Duration = Duration::from_secs(1);
+/// A request moves only while its task is polled.
+const OBJECTS_BETWEEN_POLLS: usize = 16;
 
 /// Receives a watch's objects.
 pub trait Sink: Send + Sync + 'static {
@@ -71,6 +75,7 @@ pub struct Watcher {
     client: Client,
     notices: Arc<Notices>,
     crd_changes: watch::Sender<()>,
+    lists_first: Arc<RwLock<()>>,
 }
 
 impl Sink for watch::Sender<()> {
@@ -82,7 +87,13 @@ impl Sink for watch::Sender<()> {
 
 impl Watcher {
     pub fn new(client: Client, notices: Arc<Notices>) -> Self {
-        Self { client, notices, crd_changes: watch::Sender::default() }
+        Self { client, notices, crd_changes: watch::Sender::default(), lists_first: Arc::default() }
+    }
+
+    /// While the guard lives, watches that have listed wait to begin, and leave the API server to the other lists.
+    /// They miss nothing, since each resumes from its list.
+    pub async fn lists_first(&self) -> impl Send + use<> {
+        self.lists_first.clone().write_owned().await
     }
 
     /// Has the watch of an absent kind start as soon as its CRD appears.
@@ -111,6 +122,14 @@ struct Watch {
     state: watch::Sender<WatchState>,
     malformed: HashSet<Name>,
     retry: Duration,
+}
+
+/// A list that is under way.
+struct Listing<const METADATA_ONLY: bool> {
+    started: Instant,
+    present: HashSet<Name>,
+    /// Received, and not yet given to the sink.
+    page: Vec<Unparsed<METADATA_ONLY>>,
 }
 
 impl Watch {
@@ -149,30 +168,41 @@ impl Watch {
             None => Api::all_with(client, resource),
         };
         let mut events = pin!(watcher::watcher(api, self.source.config.clone()));
-        let mut listing: Option<(HashSet<Name>, Instant)> = None;
+        let page_size = self.source.config.page_size.map_or(1, |size| size as usize);
+        let mut listing: Option<Listing<METADATA_ONLY>> = None;
         loop {
             let patience = if listing.is_some() { PAGE_TIMEOUT } else { Duration::MAX };
-            let Ok(Some(event)) = tokio::time::timeout(patience, events.next()).await else {
+            let next = tokio::time::timeout(patience, events.next());
+            let next = match listing.as_mut().filter(|listing| listing.page.len() >= page_size) {
+                // The API server prepares the next page while this one is parsed.
+                Some(listing) => tokio::join!(biased; next, self.apply_page(listing)).0,
+                None => next.await,
+            };
+            let Ok(Some(event)) = next else {
                 return (NoticeKind::Unavailable, "the API server did not answer in time".to_owned());
             };
             match event {
-                Ok(Event::Init) => listing = Some((HashSet::new(), Instant::now())),
-                Ok(Event::InitApply(object) | Event::Apply(object)) => {
-                    let name = self.apply(object.raw());
-                    if let Some((present, _)) = &mut listing {
-                        present.insert(name);
+                Ok(Event::Init) => {
+                    listing = Some(Listing { started: Instant::now(), present: HashSet::new(), page: Vec::new() });
+                }
+                Ok(Event::InitApply(object)) => {
+                    if let Some(listing) = &mut listing {
+                        listing.page.push(object);
                     }
                 }
+                Ok(Event::Apply(object)) => drop(self.apply(object.raw())),
                 Ok(Event::Delete(object)) => {
                     self.forgive(&object.raw().name());
                     self.sink.delete(object.raw());
                 }
                 Ok(Event::InitDone) => {
-                    let Some((present, started)) = listing.take() else { continue };
-                    self.sink.listed(&present, started);
-                    self.malformed.clone().difference(&present).for_each(|name| self.forgive(name));
+                    let Some(mut listing) = listing.take() else { continue };
+                    self.apply_page(&mut listing).await;
+                    self.sink.listed(&listing.present, listing.started);
+                    self.malformed.clone().difference(&listing.present).for_each(|name| self.forgive(name));
                     self.watcher.notices.clear(&self.source.resource.kind);
                     self.state.send_replace(WatchState::Current);
+                    drop(tokio::time::timeout(YIELD_TO_LISTS, self.watcher.lists_first.read()).await);
                 }
                 Err(watcher::Error::InitialListFailed(error)) => return classify(&error),
                 Err(watcher::Error::WatchStartFailed(error)) if classify(&error).0 != NoticeKind::Unavailable => {
@@ -183,6 +213,15 @@ impl Watch {
                     tracing::debug!(kind = self.source.resource.kind, %error, "watch interrupted");
                     self.back_off(2).await;
                 }
+            }
+        }
+    }
+
+    async fn apply_page<const METADATA_ONLY: bool>(&mut self, listing: &mut Listing<METADATA_ONLY>) {
+        for (object, count) in listing.page.drain(..).zip(1..) {
+            listing.present.insert(self.apply(object.raw()));
+            if count % OBJECTS_BETWEEN_POLLS == 0 {
+                tokio::task::yield_now().await;
             }
         }
     }

@@ -135,6 +135,7 @@ pub async fn run(holdfast: Holdfast) {
         let excluded = holdfast.excluded_namespaces();
         if std::mem::take(&mut relist) || excluded != discovery.view.lock().excluded {
             watches.shutdown().await;
+            let _lists_first = holdfast.watcher.lists_first().await;
             // Nothing is settled until every kind is listed, so that no application is ever seen in part.
             for mut state in start_watches(&holdfast, excluded, &mut watches) {
                 WatchState::outcome(&mut state).await;

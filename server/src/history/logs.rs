@@ -8,8 +8,8 @@ use quick_cache::{Weighter, unsync::Cache};
 use super::{History, Summary, archive::Log};
 use crate::Result;
 
-/// As JSON. Enough for the 50 applications of a page.
-const MOST_BYTES: u64 = 2 << 20;
+/// As JSON. Usually enough for the 50 applications of a page.
+const MOST_BYTES: u64 = 1 << 20;
 
 /// Every write of a chronicle makes a new summary, so a log is current for as long as its summary is.
 type Entry = (Weak<Summary>, Arc<Log>);
