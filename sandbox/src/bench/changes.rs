@@ -15,6 +15,7 @@ use kube::{
 use serde_json::json;
 
 use super::{
+    api_server,
     dashboard::Dashboard,
     pages::Times,
     population::Application,
@@ -103,6 +104,7 @@ async fn timelines(dashboard: &Dashboard, client: &Client, busy: &[Application])
         })
         .await?;
         if round == 1 || round == ROUNDS {
+            api_server::until_quiet(client).await?;
             times.push(Times::of(dashboard, &pages).await?);
         }
     }

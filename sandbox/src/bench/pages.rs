@@ -41,7 +41,7 @@ impl Times {
             ("one application's page", &format!("/applications/{}", first.id()), &first.name),
             ("overview", "/", "/changes/"),
             ("changes page", "/changes", "/changes/"),
-            ("form for a new plan", "/plans/new", &first.namespace),
+            ("form for a new plan", "/plans/new", "form[application_ids][]"),
         ];
         Self::of(dashboard, &pages).await
     }

@@ -91,6 +91,11 @@ impl Archive {
         Self(blobs)
     }
 
+    /// A bucket takes long to answer. On a folder, each read under way costs a thread and gains little.
+    pub fn concurrent_reads(&self) -> usize {
+        if self.0.is_shared() { 16 } else { 2 }
+    }
+
     pub async fn ids(&self) -> Result<BTreeSet<Arc<str>>> {
         Ok(self.names_in(&folder("chronicles")).await?.into_iter().map(Arc::from).collect())
     }

@@ -37,6 +37,7 @@ pub enum Sight {
 pub struct Capture {
     /// Nothing when it has no workload left.
     pub application: Option<Arc<Application>>,
+    /// Sorted.
     members: Vec<(ObjectRef, Manifest, Origin)>,
     /// What its workloads name that does not exist.
     pub dangling: Vec<ObjectRef>,
@@ -119,7 +120,8 @@ impl Capture {
         if writers.is_empty() && (unwatched || change.action == Action::Changed) {
             writers.push(None);
         }
-        let origin = self.members.iter().find(|(object, ..)| *object == change.object).map(|(.., origin)| origin);
+        let position = self.members.binary_search_by(|(object, ..)| object.cmp(&change.object));
+        let origin = position.ok().map(|position| &self.members[position].2);
         let only_scaled = matches!(&change.fields[..], [field] if field.path == REPLICAS);
         let manager = origin.and_then(|it| it.scaler.as_deref().filter(|_| only_scaled).or(it.manager.as_deref()));
         let manager = manager.map(|manager| Actor::FieldManager(manager.to_owned()));

@@ -1,6 +1,6 @@
 //! Force sync: checks the watches against a fresh read, restarts them if they lag, and records what differs at once.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use holdfast_model::{
     access::{Action, Caller},
@@ -105,6 +105,7 @@ async fn read_afresh(holdfast: &Holdfast, id: &str, namespaces: &[Arc<str>]) -> 
     }
     found.retain(|(object, _)| !object.is_furniture());
     let members = known.iter().flat_map(|application| &application.resources);
-    let gone: Vec<_> = members.filter(|member| found.iter().all(|(object, _)| object != *member)).cloned().collect();
+    let present: HashSet<&ObjectRef> = found.iter().map(|(object, _)| object).collect();
+    let gone: Vec<_> = members.filter(|member| !present.contains(member)).cloned().collect();
     Ok(found.into_iter().chain(gone.into_iter().map(|member| (member, None))).collect())
 }

@@ -48,7 +48,6 @@ use self::{
 use crate::{Error, Holdfast, Result, Topic, blobs::Blobs, inbox::Fanout, now, queue::work_through};
 
 const CONCURRENT_APPLICATIONS: usize = 4;
-const CONCURRENT_READS: usize = 16;
 const LOCK_STRIPES: usize = 256;
 const RETRY: SignedDuration = SignedDuration::from_secs(2);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(24 * 3600);
@@ -196,7 +195,7 @@ pub async fn read_stored(holdfast: &Holdfast) -> Result<()> {
         Result::<_>::Ok((id, Tracked { summary, ..Tracked::default() }))
     });
     let mut register = Register::default();
-    for (id, tracked) in reads.buffer_unordered(CONCURRENT_READS).try_collect::<Vec<_>>().await? {
+    for (id, tracked) in reads.buffer_unordered(history.archive.concurrent_reads()).try_collect::<Vec<_>>().await? {
         register.set(&id, tracked);
     }
     *history.register.write() = register;

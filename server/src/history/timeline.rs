@@ -13,7 +13,7 @@ use holdfast_model::{
 };
 use jiff::Timestamp;
 
-use super::{CONCURRENT_READS, Summary, register::Register};
+use super::{Summary, register::Register};
 use crate::{Error, Holdfast, Result};
 
 /// Orders cycles, and serves as the cursor.
@@ -123,10 +123,10 @@ impl Search<'_> {
         }
     }
 
-    /// Reads those that are next in line along with the first, as a bucket takes long to answer.
+    /// Reads those that are next in line along with the first.
     async fn read_chronicles(&mut self, first: (Arc<str>, Arc<Summary>), most: usize) -> Result<()> {
         let (history, mut due) = (&self.holdfast.history, vec![first]);
-        while due.len() < most.min(CONCURRENT_READS)
+        while due.len() < most.min(history.archive.concurrent_reads())
             && let Some(((_, id, _), Lead::Chronicle(summary))) = self.leads.last_key_value()
         {
             due.push((id.clone(), summary.clone()));

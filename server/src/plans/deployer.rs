@@ -8,11 +8,11 @@ use std::{
 
 use holdfast_model::{
     enforcement::{Address, DeployedKind, Output, Rendered},
-    names::{FIELD_MANAGER, INSTANCE_LABEL, PLAN_LABEL},
+    names::{INSTANCE_LABEL, PLAN_LABEL},
 };
 use kube::{
     Api, Client,
-    api::{DeleteParams, DynamicObject, ListParams, ObjectMeta, PartialObjectMeta, PostParams},
+    api::{DeleteParams, DynamicObject, ListParams, ObjectMeta, PartialObjectMeta},
 };
 use parking_lot::Mutex;
 use strum::VariantArray;
@@ -20,7 +20,7 @@ use tokio::sync::watch;
 
 use crate::{
     Holdfast, Result,
-    cluster::{Name, Raw, Sink, Source, WatchState, answer, if_found},
+    cluster::{Name, Raw, Sink, Source, WatchState, answer, if_found, post_params},
     inbox::Fanout,
 };
 
@@ -135,7 +135,7 @@ impl Deployer {
             return Ok(false);
         }
         let api = self.api(address.kind, address.namespace.as_deref());
-        let params = PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run: false };
+        let params = post_params();
         let mut wanted: DynamicObject = serde_json::from_value(rendered.manifest.clone())?;
         let mut attempt = 0;
         loop {
