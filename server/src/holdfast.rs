@@ -1,6 +1,6 @@
 //! The running product: its parts, and the order in which they start and stop.
 
-use std::{net::SocketAddr, ops::Deref, path::PathBuf, sync::Arc};
+use std::{net::SocketAddr, ops::Deref, path::PathBuf, sync::Arc, time::Duration};
 
 use holdfast_model::{
     access::{Action, Caller},
@@ -38,6 +38,8 @@ use crate::{
     trilio::{self, Trilio},
     witness::{self, Witness},
 };
+
+const CLOSING_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Options {
     pub namespace: String,
@@ -237,7 +239,7 @@ impl Holdfast {
     pub async fn stop(&self) {
         if self.is_leader() {
             // Their authors are known only to this run.
-            history::close_cycles(self, |_| true).await;
+            drop(tokio::time::timeout(CLOSING_PATIENCE, history::close_cycles(self, |_| true)).await);
         }
         let tasks = self.tasks.lock().take();
         if let Some(mut tasks) = tasks {

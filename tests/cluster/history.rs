@@ -184,6 +184,25 @@ async fn a_change_in_a_plans_last_seconds_is_in_its_saved_report() {
 }
 
 #[tokio::test]
+async fn a_plans_start_cuts_an_open_cycle_and_its_deletion_takes_no_change_from_its_report() {
+    let world = World::with_recorded_shop("edges").await;
+    let newest = format!("application={}&limit=1", world.id("web"));
+    let until_newest = async |holds: fn(&Value) -> bool| {
+        eventually("the cycle", async || when(world.changes(&newest).await.swap_remove(0), holds)).await
+    };
+    world.run("set env deployment/web BEFORE=1").await;
+    until_newest(|cycle| cycle["generation"] == 2).await;
+    world.freeze("sale", &["block-delete"], json!({})).await;
+    world.run(NEW_IMAGE).await;
+    until_newest(|cycle| cycle["class"] == "deployment").await;
+    world.request_as(None, "DELETE", &world.own("protectionplans/sale"), json!({})).await;
+
+    let report = world.report_when("sale", |report| events(report).contains(&"changeLanded")).await;
+    let landed = items(&report["journal"]).iter().find(|record| record["event"]["type"] == "changeLanded").unwrap();
+    assert_eq!(landed["event"]["generation"], 3, "{landed}");
+}
+
+#[tokio::test]
 async fn the_timeline_of_many_applications_pages_in_order_and_is_whole_right_after_a_restart() {
     let mut world = World::with_recorded_shop("timeline").await;
     for name in ["one", "two", "three"] {

@@ -49,12 +49,13 @@ impl Series {
         self.marks.is_empty()
     }
 
-    /// Every row, for empty text.
-    pub fn mentioning(&self, text: &str) -> Cow<'_, [Mark]> {
-        if text.is_empty() {
+    /// Every row, for no words.
+    pub fn mentioning(&self, words: &str) -> Cow<'_, [Mark]> {
+        if words.is_empty() {
             return Cow::from(&self.marks);
         }
-        let mut found: Vec<Mark> = self.texts.find([text]).into_iter().map(|position| self.marks[position]).collect();
+        let positions = self.texts.find(words.split_whitespace());
+        let mut found: Vec<Mark> = positions.into_iter().map(|position| self.marks[position]).collect();
         add_up(&mut found, 0);
         found.into()
     }

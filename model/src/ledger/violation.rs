@@ -87,7 +87,8 @@ impl Attempt {
 
     /// What a search for text looks at.
     pub(super) fn searchable(&self) -> String {
-        [self.user.as_deref().unwrap_or_default(), &self.target.name, &self.target.kind, &self.plan_name].join("\n")
+        let Target { kind, namespace, name, .. } = &self.target;
+        format!("{} {kind} {namespace}/{name} {}", self.user.as_deref().unwrap_or_default(), self.plan_name)
     }
 }
 
@@ -110,7 +111,7 @@ impl Facet {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ViolationQuery {
-    /// Matches the user, the object's kind and name, and the plan's name.
+    /// Words that must all occur in the user, the object's kind, namespace and name, or the plan's name.
     pub q: String,
     /// A plan's ID.
     pub plan: String,

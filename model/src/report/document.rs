@@ -1,5 +1,6 @@
 //! A report as plain tables, which every format but JSON then only has to lay out.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{Period, Report};
@@ -29,7 +30,8 @@ impl Report {
             Table { title, columns: &["From", "To", "Note"], rows: periods.iter().map(row).collect() }
         };
         let events = |title, wanted: fn(&PlanRecord) -> bool| {
-            let records = self.journal.iter().filter(|record| wanted(record));
+            let records =
+                self.journal.iter().filter(|record| wanted(record)).sorted_by_key(|record| record.happened_at());
             let rows = records
                 .map(|record| vec![time(record.happened_at()), record.actor.to_string(), record.event.to_string()]);
             Table { title, columns: &["When", "Who", "What"], rows: rows.collect() }

@@ -10,7 +10,7 @@ const STYLE: &str = ":root{color-scheme:light dark}\
     h2{margin-top:2rem;font-size:1.1rem}table{border-collapse:collapse;width:100%}time{white-space:nowrap}\
     th,td{text-align:left;vertical-align:top;padding:.35rem .75rem .35rem 0;border-bottom:1px solid #8884}\
     td:last-child{overflow-wrap:anywhere;min-width:5rem}@media screen{section{overflow-x:auto}}\
-    @media screen and (max-width:40rem){time{white-space:normal}td{overflow-wrap:anywhere;min-width:5.5rem}}";
+    @media screen and (max-width:40rem){td:last-child{min-width:14rem}}";
 
 impl Report {
     pub fn render(&self, format: Format) -> String {

@@ -80,7 +80,7 @@ proptest! {
             row.last_at >= since && target.namespace.contains(&namespace) && outcome.is_none_or(|it| it == *own)
                 && user.as_ref().unwrap().contains(&format!("{q}!"))
         }).cloned().collect();
-        let q = if q.is_empty() { q } else { format!("{q}!") };
+        let q = if q.is_empty() { q } else { format!("{}! deployment", q.to_uppercase()) };
         let query = ViolationQuery { q, namespace, outcome, since: Some(since), ..ViolationQuery::default() };
 
         prop_assert_eq!(violations.earliest(&query, &Reach::EVERYWHERE), wanted.first().map(|row| row.last_at));

@@ -93,6 +93,10 @@ impl Session<'_> {
         if is_deliberate(cycle.class) && !(was_there_at_start && self.stored.is_none()) {
             let landed_at = if was_there_at_start { *holdfast.history.started_at.read() } else { opened_at };
             cycle.freezes = freezes::in_force(holdfast, &self.chronicle, landed_at);
+            // The ledger no longer lists a plan that was deleted since the cycle opened.
+            let known = earlier.iter().flat_map(|open| &open.cycle.freezes);
+            let deleted: Vec<_> = known.filter(|it| cycle.freezes.iter().all(|own| own.id != it.id)).cloned().collect();
+            cycle.freezes.extend(deleted);
         }
         let unchanged = earlier.filter(|open| open.fingerprint == capture.fingerprint);
         let closes_at = unchanged.map_or((now + QUIET).min(opened_at + LONGEST_CYCLE), |open| open.closes_at);

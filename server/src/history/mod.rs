@@ -30,7 +30,10 @@ use futures::{StreamExt, TryStreamExt, stream};
 use holdfast_model::history::{Chronicle, Cycle};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::RwLock;
-use tokio::sync::{Mutex, MutexGuard, SetOnce, watch};
+use tokio::{
+    sync::{Mutex, MutexGuard, SetOnce, watch},
+    task::JoinHandle,
+};
 
 pub use self::{
     archive::Archive,
@@ -51,7 +54,6 @@ const CONCURRENT_APPLICATIONS: usize = 4;
 const LOCK_STRIPES: usize = 256;
 const RETRY: SignedDuration = SignedDuration::from_secs(2);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(24 * 3600);
-const CLOSING_PATIENCE: Duration = Duration::from_secs(3);
 const RECALL_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct History {
@@ -216,17 +218,12 @@ pub fn begin_again(holdfast: &Holdfast) {
     }
 }
 
-/// Stores open cycles without their quiet seconds.
-pub async fn close_cycles(holdfast: &Holdfast, is_due: impl Fn(&Cycle) -> bool) {
-    let ids: Vec<_> = {
-        let register = holdfast.history.register.read();
-        register
-            .open_cycles()
-            .filter(|open| is_due(&open.cycle))
-            .map(|open| open.cycle.application_id.clone())
-            .collect()
-    };
-    let _ = tokio::time::timeout(CLOSING_PATIENCE, attend_all(holdfast, ids, Urgency::Close)).await;
+/// Stores open cycles without their quiet seconds. It goes on if the caller does not wait, so no commit is cut short.
+pub fn close_cycles(holdfast: &Holdfast, is_due: impl Fn(&Cycle) -> bool) -> JoinHandle<()> {
+    let open: Vec<_> = holdfast.history.register.read().open_cycles().map(|open| open.cycle.clone()).collect();
+    let ids = open.iter().filter(|cycle| is_due(cycle)).map(|cycle| cycle.application_id.clone()).collect();
+    let holdfast = holdfast.clone();
+    tokio::spawn(async move { drop(attend_all(&holdfast, ids, Urgency::Close).await) })
 }
 
 /// Returns those that need another look.

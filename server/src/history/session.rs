@@ -114,13 +114,14 @@ impl<'a> Session<'a> {
         if is_changed {
             self.store(is_spent).await?;
         }
+        // While the cycle still counts as open, so that a final report waits for this.
+        freezes::report(holdfast, &new).await;
         let was_open = history.tracked(&id).open.is_some();
         history.track(&id, self.tracked.clone());
         if is_changed || (was_open && self.tracked.open.is_none()) {
             history.changes.send(id.clone());
             holdfast.topics.send_about(Topic::History, [Subject::Application(id)]);
         }
-        freezes::report(holdfast, &new).await;
         let Tracked { sight, summary, .. } = &self.tracked;
         let is_unsure = *sight != Sight::Whole && summary.as_ref().is_some_and(|it| !it.is_excluded(holdfast));
         let due = self.tracked.due().filter(|_| *sight != Sight::Blind);

@@ -71,7 +71,7 @@ impl Holdfast {
     async fn save_report(&self, plan_id: &str, journal: &Journal, ended: Timestamp) -> Result<Report> {
         crate::witness::concluded(ended).await;
         // A change in the plan's last seconds is journalled only when its cycle closes.
-        history::close_cycles(self, |cycle| cycle.freezes.iter().any(|freeze| freeze.id == plan_id)).await;
+        history::close_cycles(self, |cycle| cycle.freezes.iter().any(|freeze| freeze.id == plan_id)).await?;
         // A namesake may have taken the journal over.
         let completed = self.ledger.journal(plan_id, |journal| journal.as_it_ended(ended));
         let report = self.build_report(plan_id, completed.as_ref().unwrap_or(journal)).await?;

@@ -19,7 +19,7 @@ use super::{
     design::Design,
     proof::{Finding, Proof, probe},
 };
-use crate::{Error, Holdfast, Result, clock::until, now};
+use crate::{Error, Holdfast, Result, clock::until, history, now};
 
 const NATIVE_PATIENCE: SignedDuration = SignedDuration::from_secs(5);
 const KYVERNO_PATIENCE: SignedDuration = SignedDuration::from_secs(15);
@@ -150,6 +150,13 @@ impl Enforcer {
         }
         if let Some(starter) = starter {
             holdfast.ledger.record(&self.id, &starter, [PlanEvent::Started]).await;
+            // Or what lands from now on would join a cycle that began before the plan.
+            let is_covered = |id: &str| {
+                holdfast.discovery.index.read().catalog().get(id).is_some_and(|it| design.terms.scope.includes(it))
+            };
+            history::close_cycles(&holdfast, |cycle| {
+                cycle.freezes.iter().all(|it| it.id != self.id) && is_covered(&cycle.application_id)
+            });
         }
 
         let mut proof = self.proof_of(&rules.probe_name, design.output, repaired).await;

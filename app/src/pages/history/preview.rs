@@ -139,7 +139,7 @@ fn confirmation(visit: &Visit, id: &str, preview: &RollbackPreview) -> AnyView {
         || preview.steps.iter().any(|step| step.obstacle.as_ref().is_some_and(|obstacle| obstacle.plan_id.is_some()));
     let no_owner = visit.obstacle_on(Action::OverrideFreezes, id);
     let override_field = (may_be_frozen && no_owner.is_none()).then(|| {
-        let hint = "Needed only to pass a freeze. It goes into the plan’s report, with your name.";
+        let hint = "A freeze lets the rollback pass only with this. It goes into the plan’s report, with your name.";
         view! {
             <Field label="Reason to override the freeze" path="overrideReason" hint>
                 <Input name="override_reason" />

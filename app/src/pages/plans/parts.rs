@@ -32,7 +32,7 @@ impl State for Phase {
 impl State for PlanHealth {
     fn look(&self) -> Look {
         match self {
-            Self::Unknown => Look::new(Tone::Neutral, Glyph::Dashed, "Not proven yet"),
+            Self::Unknown => Look::new(Tone::Neutral, Glyph::Dashed, "Not proven"),
             Self::Healthy => Look::new(Tone::Good, Glyph::Check, "Healthy"),
             Self::Drifted => Look::new(Tone::Warn, Glyph::Alert, "Drifted"),
             Self::Degraded => Look::new(Tone::Bad, Glyph::Alert, "Degraded"),
@@ -57,12 +57,11 @@ pub fn preset_of(templates: &[Template]) -> Option<Preset> {
 
 pub fn rules_in_brief(terms: &Terms) -> String {
     let templates: Vec<Template> = terms.policies.iter().map(|policy| policy.template).collect();
-    let rules = match (preset_of(&templates), templates.as_slice()) {
+    match (preset_of(&templates), templates.as_slice()) {
         (Some(preset), _) => preset.title().to_owned(),
         (None, [_] | [_, _]) => listed(templates.iter().map(|template| template.title())),
         (None, _) => counted(templates.len(), "rule"),
-    };
-    if terms.mode == Mode::Audit { format!("{rules} (audit only)") } else { rules }
+    }
 }
 
 pub fn scope_in_brief(scope: &Scope) -> String {

@@ -2,7 +2,7 @@
 
 use holdfast_model::{
     plans::BREAK_GLASS_LASTS,
-    resources::Phase,
+    resources::{Mode, Phase},
     views::{PlanAction, PlanDetail},
 };
 use leptos::{prelude::*, server_fn::ServerFn};
@@ -49,7 +49,8 @@ fn activate(detail: &PlanDetail) -> AnyView {
     let label = if detail.plan.phase == Phase::Draft { "Activate" } else { "Reactivate" };
     let when =
         if terms.require_approval { "once someone else has approved it" } else { "as soon as its schedule says" };
-    let effect = format!("“{}” will apply to {} {when}.", rules_in_brief(terms), scope_in_brief(&terms.scope));
+    let mode = if terms.mode == Mode::Audit { " (audit only)" } else { "" };
+    let effect = format!("“{}”{mode} will apply to {} {when}.", rules_in_brief(terms), scope_in_brief(&terms.scope));
     view! {
         <Dialog
             id="activate"

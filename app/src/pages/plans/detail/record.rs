@@ -80,7 +80,9 @@ pub fn journal(records: &[PlanRecord]) -> AnyView {
             </li>
         }
     };
-    let entries = records.iter().rev().take(RECORDS_SHOWN).map(entry).collect_view();
+    let mut records: Vec<_> = records.iter().collect();
+    records.sort_by_key(|record| record.happened_at());
+    let entries = records.iter().copied().rev().take(RECORDS_SHOWN).map(entry).collect_view();
     let earlier = records.len().saturating_sub(RECORDS_SHOWN);
     view! {
         <Card id="journal" title="Journal">
