@@ -61,8 +61,10 @@ pub async fn run(options: &Options) -> Result<()> {
             samples.no_holdfast.extend(writer.sample().await?);
             holdfast.start().await?;
             let with_holdfast = async {
-                samples.no_plan.extend(writer.sample().await?);
+                // The first writes after a start are slow, and as the baseline they would flatter every ratio.
+                writer.sample().await?;
                 samples.native_plan.extend(writer.sample_under(Engine::Native, &one_plan, application).await?);
+                samples.no_plan.extend(writer.sample().await?);
                 if kyverno.is_some() {
                     samples.kyverno_plan.extend(writer.sample_under(Engine::Kyverno, &one_plan, application).await?);
                 }
