@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use similar::{DiffTag, TextDiff};
 
-use super::{Action, CompactState, MASK, ObjectChange, State, changes_between, masked, sealed_values, with_identity};
+use super::{
+    Action, CompactState, MASK, ObjectChange, changes_between, expanded, masked, sealed_values, with_identity,
+};
 use crate::discovery::ObjectRef;
 
 const CONTEXT_LINES: usize = 3;
@@ -29,23 +31,24 @@ pub struct LinePair {
     pub differs: bool,
 }
 
-pub fn compare_states(before: &State, after: &State) -> Vec<ObjectComparison> {
+pub fn compare_states(before: &CompactState, after: &CompactState) -> serde_json::Result<Vec<ObjectComparison>> {
     let compare = |ObjectChange { object, action, .. }| {
-        let (mut old, mut new) = (before.get(&object).cloned(), after.get(&object).cloned());
+        let tree = |state: &CompactState| state.get(&object).map(|json| expanded(json)).transpose();
+        let (mut old, mut new) = (tree(before)?, tree(after)?);
         // Two masks would read as no difference.
         let known: Vec<String> = old.iter_mut().flat_map(sealed_values).map(|text| text.clone()).collect();
         for text in new.iter_mut().flat_map(sealed_values).filter(|text| old.is_some() && !known.contains(text)) {
             *text = format!("{MASK} (new value)");
         }
         let [old, new] = [old, new].map(|tree| tree.map(|tree| to_yaml(&[masked(tree)])).unwrap_or_default());
-        ObjectComparison { object, action, hunks: hunks(&old, &new) }
+        Ok(ObjectComparison { object, action, hunks: hunks(&old, &new) })
     };
-    changes_between(before, after, |_| false).into_iter().map(compare).collect()
+    changes_between(before, after, |_| false)?.into_iter().map(compare).collect()
 }
 
 /// Whole objects, with their credentials masked.
 pub fn masked_objects(state: CompactState) -> serde_json::Result<Vec<Value>> {
-    state.iter().map(|(object, json)| Ok(with_identity(object, masked(serde_json::from_str(json.get())?)))).collect()
+    state.iter().map(|(object, json)| Ok(with_identity(object, masked(expanded(json)?)))).collect()
 }
 
 pub fn to_yaml(documents: &[Value]) -> String {

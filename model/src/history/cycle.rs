@@ -1,6 +1,6 @@
 //! Writes that belong together, as one entry of an application's history.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{FieldChange, Incident, MASK, State, classify, diff};
+use super::{CompactState, FieldChange, Incident, MASK, classify, diff, expanded};
 use crate::{
     access::{Actor, Reach},
     discovery::ObjectRef,
@@ -77,20 +77,27 @@ pub struct Brief {
     pub changed_by: Vec<Actor>,
 }
 
-/// What differs, with no authors yet.
-pub fn changes_between(before: &State, after: &State, exists: impl Fn(&ObjectRef) -> bool) -> Vec<ObjectChange> {
-    let objects: BTreeSet<&ObjectRef> = before.keys().chain(after.keys()).collect();
-    let change = |object: &ObjectRef| {
+/// What differs, with no authors yet. Only a member that is on both sides, and differs, is expanded.
+pub fn changes_between(
+    before: &CompactState,
+    after: &CompactState,
+    exists: impl Fn(&ObjectRef) -> bool,
+) -> serde_json::Result<Vec<ObjectChange>> {
+    let mut changes = Vec::new();
+    for object in before.keys().merge(after.keys()).dedup() {
         let (action, fields) = match (before.get(object), after.get(object)) {
-            (Some(before), Some(after)) if before == after => return None,
-            (Some(before), Some(after)) => (Action::Changed, diff(before, after)),
+            (Some(before), Some(after)) if before.get() == after.get() => continue,
+            (Some(before), Some(after)) => (Action::Changed, diff(&expanded(before)?, &expanded(after)?)),
             (None, _) => (Action::Added, Vec::new()),
             (_, None) if exists(object) => (Action::Detached, Vec::new()),
             (_, None) => (Action::Deleted, Vec::new()),
         };
-        Some(ObjectChange { object: object.clone(), action, authors: Vec::new(), fields })
-    };
-    objects.into_iter().filter_map(change).collect()
+        // Equal trees can be spelled differently.
+        if action != Action::Changed || !fields.is_empty() {
+            changes.push(ObjectChange { object: object.clone(), action, authors: Vec::new(), fields });
+        }
+    }
+    Ok(changes)
 }
 
 impl Cycle {

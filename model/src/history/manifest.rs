@@ -95,10 +95,9 @@ impl fmt::Debug for Manifest {
     }
 }
 
-/// The members that are not in `other` just as they are here.
-pub fn members_unlike(state: &CompactState, other: &CompactState) -> serde_json::Result<State> {
-    let unlike = state.iter().filter(|(object, json)| other.get(object).is_none_or(|other| other.get() != json.get()));
-    unlike.map(|(object, json)| Ok((object.clone(), serde_json::from_str(json.get())?))).collect()
+/// A member of a [`CompactState`] as a tree.
+pub fn expanded(member: &RawValue) -> serde_json::Result<Value> {
+    serde_json::from_str(member.get())
 }
 
 /// Whether the annotation is one that history leaves out, and a rollback leaves as it is.

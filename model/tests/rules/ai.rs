@@ -1,11 +1,11 @@
 use holdfast_model::{
     ai::{Prompt, RateCap, StoredKey},
-    history::{Cause, Cycle, Evidence, Incident, State, changes_between},
+    history::{Cause, CompactState, Cycle, Evidence, Incident, changes_between},
     resources::AiSettings,
 };
 use jiff::ToSpan;
 use proptest::prelude::*;
-use serde_json::{Value, from_value, json};
+use serde_json::{Value, from_value, json, value::to_raw_value};
 
 use crate::support::*;
 
@@ -41,10 +41,10 @@ proptest! {
     fn no_value_reaches_a_prompt_even_unmasked(name in name(), value in "planted-[a-z]{4}") {
         let [before, after] = [(format!("{value}-old"), "1.0"), (value.clone(), "2.0")]
             .map(|(value, tag)| index_of(&objects(&name, &value, tag).each_ref().map(String::as_str)));
-        let [was, is]: [State; 2] = [&before, &after].map(|index| {
-            index.objects().map(|it| (it.reference.clone(), it.manifest.tree(it.reference.kind))).collect()
+        let [was, is]: [CompactState; 2] = [&before, &after].map(|index| {
+            index.objects().map(|it| (it.reference.clone(), to_raw_value(&it.manifest.tree(it.reference.kind)).unwrap())).collect()
         });
-        let cycle = Cycle::new("web.shop".into(), 2, start(), changes_between(&was, &is, |_| false));
+        let cycle = Cycle::new("web.shop".into(), 2, start(), changes_between(&was, &is, |_| false).unwrap());
         let evidence = [format!("Unhealthy: the probe printed {value}"), value]
             .map(|text| Evidence { source: text.clone(), text });
         let (cause, suspect) = (Cause::FailingProbe, Some(cycle.brief()));

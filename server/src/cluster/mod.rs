@@ -17,7 +17,7 @@ use kube::{
     Client, Config,
     api::{PatchParams, PostParams},
 };
-pub use raw::{Name, Raw};
+pub use raw::{Name, Raw, Unparsed};
 pub use rights::{Right, lacking_rights};
 pub use secrets::Secrets;
 pub use watch::{Sink, Source, WatchState, Watcher};

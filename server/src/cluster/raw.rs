@@ -1,4 +1,4 @@
-//! A watched object before it is parsed.
+//! An object before it is parsed.
 
 use std::{
     borrow::Cow,
@@ -51,7 +51,7 @@ impl<'a> Raw<'a> {
 
 /// Kept as text until a sink takes from it what it needs, so that no object can fail the list that it is in.
 #[derive(Clone, Debug)]
-pub(super) struct Unparsed<const METADATA_ONLY: bool> {
+pub struct Unparsed<const METADATA_ONLY: bool = false> {
     json: Box<RawValue>,
     identity: OnceLock<ObjectMeta>,
 }

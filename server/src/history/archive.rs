@@ -10,7 +10,6 @@ use holdfast_model::{
 };
 use object_store::{ObjectStoreExt, path::Path};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::value::RawValue;
 
 use crate::{Error, Result, blobs::Blobs};
 
@@ -22,8 +21,8 @@ pub struct Archive(Blobs);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-enum Body {
-    Inline(Box<RawValue>),
+enum Body<Json> {
+    Inline(Json),
     Part(String),
 }
 
@@ -54,7 +53,7 @@ impl Packed {
         let mut parts = Vec::new();
         for (object, json) in state {
             if json.get().len() < PART_BYTES {
-                members.push((object, Body::Inline(json.clone())));
+                members.push((object, Body::Inline(json)));
             } else {
                 let name = add(json.to_string());
                 parts.push(name.clone());
@@ -141,7 +140,7 @@ impl Archive {
 
     pub async fn state(&self, id: &str, name: &str) -> Result<CompactState> {
         let mut state = CompactState::new();
-        for (object, body) in self.verified::<Vec<(ObjectRef, Body)>>(id, name).await? {
+        for (object, body) in self.verified::<Vec<(ObjectRef, Body<_>)>>(id, name).await? {
             let json = match body {
                 Body::Inline(json) => json,
                 Body::Part(name) => self.verified(id, &name).await?,

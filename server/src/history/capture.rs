@@ -10,7 +10,7 @@ use std::{
 use holdfast_model::{
     access::Actor,
     discovery::{Application, Kind, ObjectRef, Origin, api_resource},
-    history::{Action, CompactState, Manifest, ObjectChange, REPLICAS, State, changes_between, distinct},
+    history::{Action, CompactState, Manifest, ObjectChange, REPLICAS, changes_between, distinct},
     resources::HealthStatus,
 };
 use parking_lot::Mutex;
@@ -94,23 +94,31 @@ impl Capture {
     }
 
     /// Members that merely cannot be seen are carried over into `after`.
-    pub fn changes(&self, holdfast: &Holdfast, before: &State, after: &mut State) -> (Vec<ObjectChange>, Sight) {
+    pub fn changes(
+        &self,
+        holdfast: &Holdfast,
+        before: CompactState,
+        after: &mut CompactState,
+    ) -> serde_json::Result<(Vec<ObjectChange>, Sight)> {
         let discovery = &holdfast.discovery;
         let (mut existing, mut sight) = (HashSet::new(), Sight::Whole);
         let index = discovery.index.read();
-        for (object, tree) in before {
+        for (object, json) in &before {
+            if after.contains_key(object) {
+                continue;
+            }
             if index.object(object).is_some() {
                 existing.insert(object);
             } else if discovery.may_exist(object.kind) && !discovery.is_gone(&index, object) {
                 if object.kind.is_workload() {
-                    return (Vec::new(), Sight::Blind);
+                    return Ok((Vec::new(), Sight::Blind));
                 }
                 sight = Sight::Partial;
-                after.extend(self.application.as_ref().map(|_| (object.clone(), tree.clone())));
+                after.extend(self.application.as_ref().map(|_| (object.clone(), json.clone())));
             }
         }
         drop(index);
-        (changes_between(before, after, |object| existing.contains(object)), sight)
+        Ok((changes_between(&before, after, |object| existing.contains(object))?, sight))
     }
 
     /// Who made the change since the trail's sequence was `since`. `unwatched` if it may be older than this run.

@@ -1,7 +1,6 @@
 //! Turns a difference between an application and its last stored state into a cycle.
 
-use holdfast_model::history::{CompactState, Cycle, ObjectChange, State, is_deliberate, members_unlike};
-use serde_json::value::to_raw_value;
+use holdfast_model::history::{CompactState, Cycle, ObjectChange, is_deliberate};
 
 use super::{
     OpenCycle, Session,
@@ -18,8 +17,8 @@ impl Session<'_> {
         let mut state = capture.state(holdfast.history.keys()?)?;
         let packed = |state: &CompactState| (!state.is_empty()).then(|| Packed::new(state)).transpose();
         if packed(&state)?.map(|packed| packed.stored) != self.chronicle.current {
-            let (before, mut after, note) = self.differences(&state).await?;
-            let (changes, sight) = capture.changes(holdfast, &before, &mut after);
+            let (stored, note) = self.stored_state(&state).await?;
+            let (changes, sight) = capture.changes(holdfast, stored, &mut state)?;
             self.tracked.sight = sight;
             if sight == Sight::Blind {
                 self.tracked.open = None;
@@ -29,9 +28,6 @@ impl Session<'_> {
                 let open = self.show(capture, changes, note);
                 if !close && (self.chronicle.rollback.is_some() || now() < open.closes_at) {
                     return Ok(());
-                }
-                for (object, tree) in after {
-                    state.insert(object, to_raw_value(&tree)?);
                 }
                 let packed = packed(&state)?;
                 if let Some(packed) = &packed {
@@ -46,28 +42,19 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// The members that differ, as last stored and as they are, and what keeps them from being compared in full.
-    async fn differences(&self, state: &CompactState) -> Result<(State, State, Option<String>)> {
+    /// The last stored state, fit to compare with `live`, and what keeps them from being compared in full.
+    async fn stored_state(&self, live: &CompactState) -> Result<(CompactState, Option<String>)> {
         let history = &self.holdfast.history;
-        let (stored, mut note) = match &self.chronicle.current {
-            None => (CompactState::new(), None),
-            Some(current) => match history.archive.state(&self.chronicle.id, &current.name).await {
-                Err(error @ Error::Damaged { .. }) => {
-                    (CompactState::new(), Some(format!("Every resource is listed as added, because {error}.")))
-                }
-                stored => (stored?, None),
-            },
-        };
-        let mut before = members_unlike(&stored, state)?;
-        for (object, tree) in &mut before {
-            match history.keys()?.resealed(object, tree.clone()) {
-                Ok(resealed) => *tree = resealed,
-                Err(_) => {
-                    note = Some("The encryption key was replaced, so every masked value is listed as changed.".into());
-                }
+        let Some(current) = &self.chronicle.current else { return Ok((CompactState::new(), None)) };
+        let mut stored = match history.archive.state(&self.chronicle.id, &current.name).await {
+            Err(error @ Error::Damaged { .. }) => {
+                return Ok((CompactState::new(), Some(format!("Every resource is listed as added, because {error}."))));
             }
-        }
-        Ok((before, members_unlike(state, &stored)?, note))
+            stored => stored?,
+        };
+        let is_key_lost = history.keys()?.reseal_unlike(&mut stored, live)?;
+        let note = "The encryption key was replaced, so every masked value is listed as changed.";
+        Ok((stored, is_key_lost.then(|| note.to_owned())))
     }
 
     /// Opens a cycle or brings the open one up to date, and has pages show it before anything is stored.

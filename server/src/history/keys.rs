@@ -10,10 +10,10 @@ use chacha20poly1305::{KeyInit, XChaCha20Poly1305, XNonce, aead::Aead};
 use hmac::{Hmac, Mac};
 use holdfast_model::{
     discovery::ObjectRef,
-    history::{Manifest, SEALED, conceal, sealed_values},
+    history::{CompactState, Manifest, SEALED, conceal, expanded, sealed_values},
     names::fingerprint,
 };
-use serde_json::Value;
+use serde_json::{Value, value::to_raw_value};
 use sha2::{Digest, Sha256};
 
 use crate::{Error, Result, cluster::Secrets};
@@ -104,5 +104,20 @@ impl Keyring {
             return Ok(tree);
         }
         Ok(self.seal(object, self.open(object, tree)?.0))
+    }
+
+    /// Reseals the members that differ from `other`, so that a new key is not taken for a change.
+    /// Returns whether one had to stay as it was, because its key is lost.
+    pub fn reseal_unlike(&self, state: &mut CompactState, other: &CompactState) -> Result<bool> {
+        let mut is_key_lost = false;
+        for (object, json) in state {
+            if other.get(object).is_none_or(|other| other.get() != json.get()) {
+                match self.resealed(object, expanded(json)?) {
+                    Ok(tree) => *json = to_raw_value(&tree)?,
+                    Err(_) => is_key_lost = true,
+                }
+            }
+        }
+        Ok(is_key_lost)
     }
 }

@@ -6,7 +6,7 @@ use holdfast_model::{
     access::{Action, Caller},
     history::{
         Chronicle, CompactState, Cycle, DeletedApplication, HistoryView, ObjectComparison, compare_states,
-        masked_objects, members_unlike,
+        masked_objects,
     },
 };
 use serde_json::{Value, json};
@@ -91,16 +91,11 @@ impl Holdfast {
 
     pub async fn compare(&self, caller: &Caller, id: &str, from: i64, to: i64) -> Result<Vec<ObjectComparison>> {
         let (chronicle, keys) = (self.chronicle_for(caller, id).await?, self.history.keys()?);
-        let (from, to) = tokio::try_join!(biased; self.snapshot_for(caller, &chronicle, from), self.snapshot_for(caller, &chronicle, to))?;
-        let unlike = |one, other| {
-            let mut state = members_unlike(one, other)?;
-            // Without their key, sealed values can still be shown as masks.
-            state
-                .iter_mut()
-                .for_each(|(object, tree)| *tree = keys.resealed(object, tree.clone()).unwrap_or(tree.take()));
-            Ok::<_, Error>(state)
-        };
-        Ok(compare_states(&unlike(&from, &to)?, &unlike(&to, &from)?))
+        let (mut from, mut to) = tokio::try_join!(biased; self.snapshot_for(caller, &chronicle, from), self.snapshot_for(caller, &chronicle, to))?;
+        // Without their key, sealed values can still be shown as masks.
+        keys.reseal_unlike(&mut from, &to)?;
+        keys.reseal_unlike(&mut to, &from)?;
+        Ok(compare_states(&from, &to)?)
     }
 
     /// Those that can be restored, latest first.

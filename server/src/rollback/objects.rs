@@ -10,15 +10,15 @@ use holdfast_model::{
 };
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{
-    Api, ResourceExt,
+    Api, Resource, ResourceExt,
     api::{DeleteParams, DynamicObject, ListParams, ObjectMeta, PostParams, Preconditions},
-    core::Status,
+    core::{ApiResource, DynamicResourceScope, Status},
 };
 use serde_json::Value;
 
 use crate::{
     Error, Holdfast, Result,
-    cluster::{answer, if_found, if_new, post_params},
+    cluster::{Unparsed, answer, if_found, if_new, post_params},
     discovery::{BULKY_PAGE_SIZE, NOT_A_HELM_RELEASE},
 };
 
@@ -49,13 +49,16 @@ impl Manner {
     }
 }
 
-fn api(holdfast: &Holdfast, object: &ObjectRef) -> Api<DynamicObject> {
+fn api<K>(holdfast: &Holdfast, object: &ObjectRef) -> Api<K>
+where
+    K: Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>,
+{
     Api::namespaced_with(holdfast.client.clone(), &object.namespace, &object.kind.api_resource())
 }
 
 /// As JSON, which takes far less room than a tree.
 pub async fn read(holdfast: &Holdfast, object: &ObjectRef) -> Result<Option<String>> {
-    Ok(if_found(api(holdfast, object).get(&object.name)).await?.as_ref().map(serde_json::to_string).transpose()?)
+    Ok(if_found(api::<Unparsed>(holdfast, object).get(&object.name)).await?.map(|whole| whole.raw().json.to_owned()))
 }
 
 /// Gives `found` each of the objects that exists, as [`read`] would.
@@ -68,14 +71,14 @@ pub async fn read_all(
     objects.iter().for_each(|object| collections.entry((object.kind, &object.namespace)).or_default().push(object));
     let (large, small): (Vec<_>, Vec<_>) = collections.into_values().partition(|members| members.len() >= WORTH_A_LIST);
     for members in large {
-        let (api, some) = (api(holdfast, members[0]), members[0]);
+        let (api, some) = (api::<Unparsed>(holdfast, members[0]), members[0]);
         let mut params = ListParams::default().limit(BULKY_PAGE_SIZE);
         params.field_selector = (some.kind == Kind::Secret).then(|| NOT_A_HELM_RELEASE.to_owned());
         loop {
             let page = answer(api.list(&params)).await?;
             for whole in page.items {
                 if let Some(object) = objects.get(&ObjectRef { name: whole.name_any().into(), ..some.clone() }) {
-                    found(object, serde_json::to_string(&whole)?)?;
+                    found(object, whole.raw().json.to_owned())?;
                 }
             }
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
@@ -135,7 +138,7 @@ async fn write(
     live: Option<&Value>,
     manner: Manner,
 ) -> Result<Option<u64>> {
-    let (api, object) = (api(holdfast, &step.object), &step.object);
+    let (api, object) = (api::<DynamicObject>(holdfast, &step.object), &step.object);
     let written = match live {
         Some(live) if step.verb == Verb::Remove => {
             let [uid, resource_version] =

@@ -7,7 +7,7 @@ use holdfast_model::{
     FieldError,
     access::{Action, Caller},
     discovery::{Kind, Object, ObjectRef},
-    history::{Chronicle, State},
+    history::{Chronicle, State, expanded},
     rollback::{Choice, Live, Obstacle, RollbackPreview, Step, Verb, plan, unnoticed_conflict, warnings},
 };
 use serde_json::{Value, value::RawValue};
@@ -63,7 +63,7 @@ impl<'a> Rehearsal<'a> {
         let concerned: BTreeSet<ObjectRef> =
             application.iter().flat_map(|it| &it.resources).chain(snapshot.keys()).cloned().collect();
         let keys = history.keys()?;
-        let expand = |object: &ObjectRef, json: Box<RawValue>| keys.resealed(object, serde_json::from_str(json.get())?);
+        let expand = |object: &ObjectRef, json: Box<RawValue>| keys.resealed(object, expanded(&json)?);
         let (mut target, mut live, mut seen) = (State::new(), BTreeMap::new(), BTreeMap::new());
         let note = |object: &ObjectRef, whole: String| {
             let found = describe(holdfast, id, object, &whole)?;
