@@ -20,7 +20,7 @@ use crate::{
     components::*,
     islands::Live,
     protocol::{LiveSetup, Refusal, Reveal},
-    web::{Preferences, Result, Visit},
+    web::{Location, Preferences, Result, Visit},
 };
 
 /// A page's own part of the document.
@@ -48,7 +48,8 @@ impl Visit {
         let response = document::render(&self.preferences, || {
             provide_context(Clock { now: self.now, zone: self.preferences.zone.clone() });
             provide_context(self.location.clone());
-            let Screen { title, body, refusal } = page().unwrap_or_else(failure);
+            let Screen { title, body, refusal } =
+                page().unwrap_or_else(|refusal| failure(refusal, Some(&self.location)));
             let code = refusal.as_ref().map_or(StatusCode::OK, Refusal::status_code);
             reason = refusal.map(|refusal| Extension(refusal.reason()));
             let setup = LiveSetup {
@@ -102,7 +103,8 @@ pub fn doorstep(preferences: &Preferences, code: StatusCode, page: impl FnOnce()
 
 /// Renders a refusal where there is no page to put it on.
 pub fn refused(preferences: &Preferences, refusal: Refusal) -> Response {
-    (Extension(refusal.reason()), doorstep(preferences, refusal.status_code(), || failure(refusal))).into_response()
+    (Extension(refusal.reason()), doorstep(preferences, refusal.status_code(), || failure(refusal, None)))
+        .into_response()
 }
 
 /// For a form that was sent before the page's scripts had loaded.
@@ -120,14 +122,19 @@ pub fn revealed(preferences: &Preferences, Reveal { title, advice, secret }: Rev
     })
 }
 
-fn failure(refusal: Refusal) -> Screen {
+/// `page` is what failed, if asking for it again does no harm.
+fn failure(refusal: Refusal, page: Option<&Location>) -> Screen {
     let title = headline(&refusal);
+    let (label, address) = match page.filter(|_| refusal.status_code() == StatusCode::SERVICE_UNAVAILABLE) {
+        Some(page) => ("Try again", page.href()),
+        None => ("Go to the overview", "/".to_owned()),
+    };
     let body = view! {
         <h1 class="sr-only">{title}</h1>
         <div class="my-auto">
             <Failure refusal=refusal.clone()>
-                <a class="button" href="/">
-                    "Go to the overview"
+                <a class="button" href=address>
+                    {label}
                 </a>
             </Failure>
         </div>

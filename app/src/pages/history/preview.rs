@@ -3,7 +3,7 @@
 use axum::{extract::Path, response::Response};
 use holdfast_model::{
     access::Action,
-    rollback::{Choice as Taking, RollbackPreview, RollbackRequest, Step, Verb},
+    rollback::{self, RollbackPreview, RollbackRequest, Step, Verb},
 };
 use leptos::{prelude::*, server_fn::ServerFn};
 use serde::Deserialize;
@@ -103,11 +103,12 @@ fn step(Step { object, verb, choice, note, fields, obstacle, .. }: Step) -> AnyV
         Verb::Remove => "Remove",
     };
     let action = match choice {
-        Taking::Always => view! { <span class="text-muted">{verb}</span> }.into_any(),
-        Taking::Never => ().into_any(),
-        Taking::Ticked | Taking::Unticked => {
+        rollback::Choice::Always => view! { <span class="text-muted">{verb}</span> }.into_any(),
+        rollback::Choice::Never => ().into_any(),
+        rollback::Choice::Ticked | rollback::Choice::Unticked => {
             let label = format!("{verb} {}", object.name);
-            view! { <Choice name="include[]" value=object.key() checked=choice == Taking::Ticked label /> }.into_any()
+            view! { <Choice name="include[]" value=object.key() checked=choice == rollback::Choice::Ticked label /> }
+                .into_any()
         }
     };
     let refusal = obstacle.map(|obstacle| match obstacle.plan_id {
@@ -135,6 +136,10 @@ fn step(Step { object, verb, choice, note, fields, obstacle, .. }: Step) -> AnyV
 }
 
 fn confirmation(visit: &Visit, id: &str, preview: &RollbackPreview) -> AnyView {
+    let go_back = view! { <Button label="Go back" press=Press::Visit(history_path(id)) /> };
+    if preview.steps.iter().all(|step| step.choice == rollback::Choice::Never) {
+        return view! { <div id="confirm">{go_back}</div> }.into_any();
+    }
     let may_be_frozen = !preview.missing_namespaces.is_empty()
         || preview.steps.iter().any(|step| step.obstacle.as_ref().is_some_and(|obstacle| obstacle.plan_id.is_some()));
     let no_owner = visit.obstacle_on(Action::OverrideFreezes, id);
@@ -148,9 +153,6 @@ fn confirmation(visit: &Visit, id: &str, preview: &RollbackPreview) -> AnyView {
     });
     let refusal = match preview.refusal(true) {
         Some(_) => Some("The dry run failed".to_owned()),
-        None if preview.steps.iter().all(|step| step.choice == Taking::Never) => {
-            Some("There is nothing to restore".to_owned())
-        }
         None => preview.refusal(false).and(no_owner).map(|_| "Only an Owner can override a freeze".to_owned()),
     };
     view! {
@@ -162,7 +164,7 @@ fn confirmation(visit: &Visit, id: &str, preview: &RollbackPreview) -> AnyView {
             </Field>
             {override_field}
             <div class="flex justify-end gap-2">
-                <Button label="Go back" press=Press::Visit(history_path(id)) />
+                {go_back}
                 <Button label="Roll back" glyph=Glyph::Undo emphasis=Emphasis::Danger refusal />
             </div>
         </div>
