@@ -85,6 +85,37 @@ async fn a_weekend_is_frozen_with_exemptions_in_one_command() {
     world.cli("freeze web.NS --for 1h --name Blank --exempt=").await.fails(1, "plan blank was saved and applies");
 }
 
+#[tokio::test]
+async fn a_cancellation_that_the_cluster_forbids_is_named_and_holds_up_no_other() {
+    let world = World::with_shop("cli-stuck").await;
+    let (admission, metadata) = ("/apis/admissionregistration.k8s.io/v1", json!({ "name": world.home }));
+    let plans = json!({ "apiGroups": ["erpi.telark"], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["protectionplans"] });
+    let policy = json!({
+        "matchConstraints": {
+            "namespaceSelector": { "matchLabels": { "kubernetes.io/metadata.name": world.home } },
+            "resourceRules": [plans],
+        },
+        "validations": [{
+            "expression": "object.metadata.name != 'b' || object.spec.?phase.orValue('') != 'canceled'",
+            "message": "this plan must stay",
+            "reason": "Forbidden",
+        }],
+    });
+    let binding = json!({ "policyName": world.home, "validationActions": ["Deny"] });
+    for (plural, spec) in [("validatingadmissionpolicies", policy), ("validatingadmissionpolicybindings", binding)] {
+        world.create(&format!("{admission}/{plural}"), json!({ "metadata": metadata, "spec": spec })).await;
+    }
+    // The API server loads policies in order, so by the time these are proven it has the one above.
+    for name in ["a", "b", "c"] {
+        world.cli(&format!("freeze web.NS --for 1h --name {name}")).await.says(0, &[]);
+    }
+
+    let ran = world.cli("unfreeze web.NS").await.says(1, &["Canceled plan a.", "Canceled plan c."]);
+    assert!(ran.stderr.contains("this plan must stay"), "{ran:#?}");
+    answered(409, world.api("POST", "plans/b/cancel").json(&json!({}))).await;
+    assert!(world.scaling_is_refused(BOB).await);
+}
+
 /// It may read plans in the test's namespace, and nothing else.
 async fn limited_token(world: &World) -> String {
     let token = world.holdfast.admin(&["token", "--email", BOB]).await.unwrap();

@@ -122,6 +122,37 @@ async fn exclusions_and_extra_kinds_narrow_and_widen_a_plan() {
 }
 
 #[tokio::test]
+async fn an_extra_kind_with_the_name_of_a_built_in_is_not_taken_for_it() {
+    let world = World::with_shop("namesake").await;
+    let (group, crds) =
+        (format!("{}.example.com", world.namespace), "/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
+    let schema = json!({ "openAPIV3Schema": { "type": "object", "x-kubernetes-preserve-unknown-fields": true } });
+    let spec = json!({
+        "group": group,
+        "scope": "Namespaced",
+        "names": { "kind": "HorizontalPodAutoscaler", "plural": "namesakes", "singular": "namesake" },
+        "versions": [{ "name": "v1", "served": true, "storage": true, "schema": schema }],
+    });
+    world.create(crds, json!({ "metadata": { "name": format!("namesakes.{group}") }, "spec": spec })).await;
+    let namesakes = format!("/apis/{group}/v1/namespaces/{}/namesakes", world.namespace);
+    world.object_when(&namesakes, Value::is_object).await;
+    world.object_when(&format!("/apis/{group}/v1"), Value::is_object).await;
+    let mut kind = json!({ "apiVersion": format!("{group}/v1"), "kind": "HorizontalPodAutoscaler" });
+    let terms = json!({ "scope": world.whole_namespace(), "extraKinds": [kind] });
+    world.freeze("namesake", &["block-replica-scaling", "block-delete"], terms).await;
+
+    kind["metadata"] = json!({ "name": "own" });
+    world.create(&namesakes, kind).await;
+    let refusal = world.request_as(Some(BOB), "DELETE", &format!("{namesakes}/own"), Value::Null).await.body;
+    assert!(refusal.to_string().contains("Holdfast plan"), "{refusal}");
+    let built_in = format!("/apis/autoscaling/v2/namespaces/{}/horizontalpodautoscalers", world.namespace);
+    let target = json!({ "apiVersion": "apps/v1", "kind": "Deployment", "name": "other" });
+    let autoscaler = json!({ "metadata": { "name": "own" }, "spec": { "maxReplicas": 3, "scaleTargetRef": target } });
+    let refusal = world.request_as(Some(BOB), "POST", &built_in, autoscaler).await.body;
+    assert!(refusal.to_string().contains("Holdfast plan"), "{refusal}");
+}
+
+#[tokio::test]
 async fn a_namespace_that_does_not_exist_is_pointed_out() {
     let world = World::new("typo").await;
     let scope = json!({ "type": "namespaces", "namespaces": [world.namespace, "prodution"] });

@@ -18,7 +18,7 @@ const TIMEOUT_SECONDS: u32 = 5;
 
 pub(super) fn validating_policies(set: &RuleSet) -> Vec<Rendered> {
     let validations =
-        set.rules.iter().map(|rule| validation(set, rule, &rule.part(true), "variables.inScope", STANDARD));
+        set.rules.iter().map(|rule| validation(set, rule, &rule.shown_to_kyverno(), "variables.inScope", STANDARD));
     let spec = json!({
         "validationActions": by_mode(set, json!(["Deny"]), json!(["Audit", "Warn"])),
         "failurePolicy": by_mode(set, "Fail", "Ignore"),
@@ -38,9 +38,9 @@ pub(super) fn legacy_policies(set: &RuleSet) -> Vec<Rendered> {
     let mut rules = Vec::new();
     for rule in &set.rules {
         // Expressions are not told the subresource, so each gets a rule of its own.
-        for subresource in rule.part(true).iter().map(|clause| clause.subresource).collect::<BTreeSet<_>>() {
+        for subresource in rule.shown_to_kyverno().iter().map(|clause| clause.subresource).collect::<BTreeSet<_>>() {
             let clauses: Vec<Clause> =
-                rule.part(true).into_iter().filter(|clause| clause.subresource == subresource).collect();
+                rule.shown_to_kyverno().into_iter().filter(|clause| clause.subresource == subresource).collect();
             rules.push(legacy_rule(set, rule, subresource, &clauses));
         }
     }
@@ -104,7 +104,7 @@ fn validation(set: &RuleSet, rule: &Rule, clauses: &[Clause], in_scope: &str, di
 }
 
 fn all_clauses(set: &RuleSet) -> Vec<Clause> {
-    set.rules.iter().flat_map(|rule| rule.part(true)).collect()
+    set.rules.iter().flat_map(|rule| rule.shown_to_kyverno()).collect()
 }
 
 fn by_mode<T>(set: &RuleSet, enforce: T, audit: T) -> T {

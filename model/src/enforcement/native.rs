@@ -55,7 +55,7 @@ pub(super) fn guard(set: &RuleSet) -> Vec<Rendered> {
     let mut guarded = vec![tampering];
     let mut validations = vec![validation(&violates(&guarded, "true", STANDARD), &message)];
     for rule in &set.rules {
-        let clauses = rule.part(false);
+        let clauses = rule.hidden_from_kyverno();
         if !clauses.is_empty() {
             let violation = cel::all([violates(&clauses, "variables.inScope", STANDARD), set.binds(true, STANDARD)]);
             validations.push(validation(&violation, &set.message(rule.template)));

@@ -36,16 +36,27 @@ pub(super) struct Rule {
 }
 
 impl Rule {
-    /// The part of it that Kyverno is shown, or the rest. Its default configuration skips ReplicaSets, and a
-    /// namespaced policy sees nothing cluster-scoped.
-    pub fn part(&self, for_kyverno: bool) -> Vec<Clause> {
+    pub fn shown_to_kyverno(&self) -> Vec<Clause> {
+        self.on_kinds(kyverno_sees)
+    }
+
+    pub fn hidden_from_kyverno(&self) -> Vec<Clause> {
+        self.on_kinds(|kind| !kyverno_sees(kind))
+    }
+
+    fn on_kinds(&self, keep: fn(&ApiKind) -> bool) -> Vec<Clause> {
         let mut clauses = self.clauses.clone();
         for clause in &mut clauses {
-            clause.kinds.retain(|kind| (kind.namespaced && kind.kind != "ReplicaSet") == for_kyverno);
+            clause.kinds.retain(keep);
         }
         clauses.retain(|clause| !clause.kinds.is_empty());
         clauses
     }
+}
+
+/// Its default configuration skips ReplicaSets, and a namespaced policy sees nothing cluster-scoped.
+fn kyverno_sees(kind: &ApiKind) -> bool {
+    kind.namespaced && kind.kind != "ReplicaSet"
 }
 
 pub struct RuleSet<'a> {
