@@ -75,6 +75,11 @@ impl Blobs {
         self.lock.is_none()
     }
 
+    /// A bucket takes long to answer. On a folder, each read under way costs a thread and gains little.
+    pub fn concurrent_reads(&self) -> usize {
+        if self.is_shared() { 16 } else { 2 }
+    }
+
     pub fn behind(&self, fence: &Fence) -> Self {
         Self { store: fence.around_store(self.store.clone()), ..self.clone() }
     }

@@ -90,9 +90,8 @@ impl Archive {
         Self(blobs)
     }
 
-    /// A bucket takes long to answer. On a folder, each read under way costs a thread and gains little.
     pub fn concurrent_reads(&self) -> usize {
-        if self.0.is_shared() { 16 } else { 2 }
+        self.0.concurrent_reads()
     }
 
     pub async fn ids(&self) -> Result<BTreeSet<Arc<str>>> {

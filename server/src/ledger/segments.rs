@@ -1,6 +1,6 @@
 //! The chain as files of JSON lines. A blob cannot be appended to, so the last one is replaced whole until it is full.
 
-use futures::{Stream, StreamExt, TryStreamExt, stream};
+use futures::{Stream, StreamExt, TryFutureExt, TryStreamExt, stream};
 use holdfast_model::ledger::{ChainReader, Entry, Head, Verification};
 use jiff::Timestamp;
 use object_store::{ObjectMeta, ObjectStoreExt, path::Path};
@@ -67,8 +67,11 @@ impl Chain {
     async fn read(&self, up_to: Option<u64>, mut each: impl FnMut(Entry)) -> Result<(ChainReader, Option<u64>)> {
         let mut reader = ChainReader::default();
         let segments = self.list().await?;
-        for segment in &segments {
-            for line in self.text(segment).await?.lines().take(self.line_limit(&segments, segment)) {
+        let reads: Vec<_> =
+            segments.iter().map(|segment| self.text(segment).map_ok(move |text| (segment, text))).collect();
+        let mut reads = stream::iter(reads).buffered(self.blobs.concurrent_reads());
+        while let Some((segment, text)) = reads.try_next().await? {
+            for line in text.lines().take(self.line_limit(&segments, segment)) {
                 if up_to != Some(reader.head().length) {
                     reader.read(line).into_iter().for_each(&mut each);
                 }
