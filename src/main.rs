@@ -14,7 +14,17 @@ use logging::LogFormat;
 /// More threads cost memory and bring nothing: the API server is the limit.
 const MAX_WORKERS: usize = 4;
 
+/// glibc gives each thread a heap of its own, which stays as large as it ever was. Call it before any thread starts.
+#[cfg(target_env = "gnu")]
+#[expect(unsafe_code, reason = "only the C function sets this")]
+fn share_one_heap() {
+    // SAFETY: it takes two integers, and no other thread is allocating.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+}
+
 fn main() -> ExitCode {
+    #[cfg(target_env = "gnu")]
+    share_one_heap();
     let Cli { namespace, command } = Cli::parse();
     let log_format = if let Command::Serve(arguments) = &command { arguments.log_format } else { LogFormat::Text };
     logging::start(log_format);
