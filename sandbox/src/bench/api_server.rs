@@ -30,6 +30,11 @@ pub async fn raw_list(client: &Client, collections: &[&str]) -> Result<u64> {
     Ok(try_join_all(downloads).await?.iter().sum())
 }
 
+/// Returns once the API server has run Go's garbage collector.
+pub async fn collect_garbage(client: &Client) -> Result<()> {
+    raw_list(client, &["/debug/pprof/heap?gc=1"]).await.map(drop)
+}
+
 pub async fn until_count(client: &Client, collection: &str, expected: usize) -> Result<()> {
     wait::until(&format!("{expected} objects in {collection}"), Patience::BULK, || async {
         let page = first_page(client, collection).await?;
