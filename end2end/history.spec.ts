@@ -37,7 +37,8 @@ test("a bad image breaks an application, the incident names the change and its a
   await examine(page, application);
   await incident.getByRole("link", { name: "Roll back to last healthy" }).click();
   await expect(region(page, "Will be restored").locator("ins")).toHaveText("registry.example.com/checkout:1.0");
-  await examine(page, page.url());
+  const preview = page.url();
+  await examine(page, preview);
   await untilLive(page);
   // On a slow machine the ConfigMap is a healthy generation of its own, and so not added since.
   const ticks = await page.getByLabel("Remove flags").all();
@@ -62,6 +63,10 @@ test("a bad image breaks an application, the incident names the change and its a
   await page.getByRole("link", { name: "Compare" }).click();
   await expect(page.locator("del", { hasText: "checkout:missing" })).toBeVisible();
   await examine(page, page.url());
+
+  await page.goto(preview);
+  await expect(page.locator("#verdict")).toContainText("Nothing to restore");
+  await expect(page.getByLabel("Reason")).toHaveCount(0);
 
   await page.goto(`/changes?namespace=${namespace}`);
   await untilLive(page);

@@ -15,7 +15,10 @@ test("an OpenID provider lets in the invited, the linked and an allowed domain",
     await visitor.context().clearCookies();
     await visitor.goto(address);
     await expect(visitor.locator("#passkey")).toBeEnabled();
-    await visitor.getByRole("button", { name: "with 127.0.0.1" }).click();
+    const button = visitor.getByRole("button", { name: "with 127.0.0.1" });
+    const [passkey, own] = [await visitor.locator("#passkey").boundingBox(), await button.boundingBox()];
+    expect(own?.y, "its button is below the passkey’s").toBeGreaterThan(passkey?.y ?? Infinity);
+    await button.click();
     await expect(outcome).toBeVisible();
     return visitor.locator("body");
   }

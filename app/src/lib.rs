@@ -2,6 +2,7 @@
 //!
 //! Pages exist only on the server (`ssr`). The browser (`hydrate`) gets three generic [`islands`], which know
 //! nothing of applications or plans, so a new page adds nothing to the WASM.
+#![forbid(unsafe_code)]
 
 #[cfg(feature = "hydrate")]
 mod browser;

@@ -1,4 +1,5 @@
 //! Holdfast's resource types and pure rules. Nothing here does I/O, and the clock is always an argument.
+#![forbid(unsafe_code)]
 
 pub mod access;
 pub mod ai;

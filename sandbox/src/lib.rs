@@ -2,6 +2,7 @@
 //!
 //! No container runs: a stand-in for the kubelet reports what each pod would do. A pod fails when its image tag
 //! contains `missing`, `crash`, `oom` or `unready`, or when its environment needs a ConfigMap or Secret that is absent.
+#![forbid(unsafe_code)]
 #![expect(clippy::disallowed_methods, reason = "the sandbox stands in for real parts, which read the clock")]
 
 mod account;

@@ -2,6 +2,7 @@
 //!
 //! An operation is a method on [`Holdfast`] that takes the caller and checks permission itself. Pages, HTTP routes
 //! and the CLI are thin adapters over those methods.
+#![forbid(unsafe_code)]
 
 mod access;
 mod ai;

@@ -108,6 +108,8 @@ async fn while_the_api_server_is_unreachable_pages_say_how_old_they_are() {
     link.set(LinkState::Cut);
     world.run(NEW_IMAGE).await;
     assert_serves_old_data(&world).await;
+    let preview = format!("/applications/{}/rollback?to=1", world.id("web"));
+    world.page_when(&preview, |page| page.contains("Try again") && page.contains(&format!("href=\"{preview}\""))).await;
     link.set(LinkState::Up);
     assert_recovered(&world).await;
 }

@@ -116,6 +116,7 @@ fn row(AuditRecord { at, actor, kind, action, target, detail, before, after }: A
     };
     let who = if actor == Actor::Unknown { "A stranger".to_owned() } else { actor.to_string() };
     let whole = match (before.is_null(), after.is_null()) {
+        (true, _) if action == Some(Action::RollBack) => Some("Asked for"),
         (true, _) => Some("Added"),
         (false, true) => Some("Removed"),
         (false, false) => None,

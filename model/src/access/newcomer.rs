@@ -34,11 +34,9 @@ pub enum Admission {
 pub enum TurnedAway {
     #[error("the provider did not give a verified email address")]
     Unverified,
-    #[error("{0} has not been invited; ask an Admin for a link")]
+    #[error("the address {0} has not been invited; ask an Admin for a link")]
     Uninvited(String),
-    #[error(
-        "{0} has an account that is not linked to this one; use its invitation link, or link it on its profile page"
-    )]
+    #[error("the account of {0} is not linked to this one; use its invitation link, or link it on its profile page")]
     NotLinked(String),
     #[error("you came as {found}, but the account is for {expected}")]
     OtherEmail { expected: String, found: String },

@@ -10,7 +10,10 @@ const STYLE: &str = ":root{color-scheme:light dark}\
     h2{margin-top:2rem;font-size:1.1rem}table{border-collapse:collapse;width:100%}time{white-space:nowrap}\
     th,td{text-align:left;vertical-align:top;padding:.35rem .75rem .35rem 0;border-bottom:1px solid #8884}\
     td:last-child{overflow-wrap:anywhere;min-width:5rem}@media screen{section{overflow-x:auto}}\
-    @media screen and (max-width:40rem){td:last-child{min-width:14rem}}";
+    @media screen and (max-width:40rem){tr:first-child,td:empty{display:none}\
+    tr{display:block;padding:.5rem 0;border-bottom:1px solid #8884}\
+    td{display:block;border:0;padding:0;overflow-wrap:anywhere}td:first-child:not([data-column]){font-weight:600}\
+    td[data-column]::before{content:attr(data-column) ': ';font-weight:600}}";
 
 impl Report {
     pub fn render(&self, format: Format) -> String {
@@ -37,20 +40,24 @@ fn html(title: &str, tables: &[Table]) -> String {
             page += "<p>None.</p>\n";
             continue;
         }
-        // On a phone a wide table scrolls, which the keyboard must be able to do too.
+        // A wide table scrolls, which the keyboard must be able to do too.
         page += &format!("<section aria-label=\"{title}\" tabindex=\"0\">");
         page += &format!("<table><tr><th>{}</th></tr>\n", columns.join("</th><th>"));
+        // On a phone the cells are stacked, each after its column's name. A pair explains itself.
+        let tag = |column| if columns.len() > 2 { format!("<td data-column=\"{column}\">") } else { "<td>".to_owned() };
+        let tags: Vec<String> = columns.iter().map(tag).collect();
         for row in rows {
-            page += &format!("<tr>{}</tr>\n", row.iter().map(|cell| html_cell(cell)).collect::<String>());
+            let cells = tags.iter().zip(row).map(|(tag, cell)| format!("{tag}{}</td>", html_text(cell)));
+            page += &format!("<tr>{}</tr>\n", cells.collect::<String>());
         }
         page += "</table></section>\n";
     }
     page + "</main></html>\n"
 }
 
-fn html_cell(cell: &str) -> String {
+fn html_text(cell: &str) -> String {
     let text = html_escape::encode_text(cell);
-    if cell.parse::<Timestamp>().is_ok() { format!("<td><time>{text}</time></td>") } else { format!("<td>{text}</td>") }
+    if cell.parse::<Timestamp>().is_ok() { format!("<time>{text}</time>") } else { text.into_owned() }
 }
 
 fn markdown(title: &str, tables: &[Table]) -> String {

@@ -25,7 +25,7 @@ impl Session<'_> {
                 return Ok(());
             }
             if !changes.is_empty() || note.is_some() {
-                let open = self.show(capture, changes, note);
+                let open = self.show(capture, changes, note, close);
                 if !close && (self.chronicle.rollback.is_some() || now() < open.closes_at) {
                     return Ok(());
                 }
@@ -58,7 +58,13 @@ impl Session<'_> {
     }
 
     /// Opens a cycle or brings the open one up to date, and has pages show it before anything is stored.
-    fn show(&mut self, capture: &Capture, mut changes: Vec<ObjectChange>, note: Option<String>) -> OpenCycle {
+    fn show(
+        &mut self,
+        capture: &Capture,
+        mut changes: Vec<ObjectChange>,
+        note: Option<String>,
+        close: bool,
+    ) -> OpenCycle {
         let (holdfast, now) = (self.holdfast, now());
         let unwatched = self.tracked.recorded.is_none();
         for change in &mut changes {
@@ -76,6 +82,9 @@ impl Session<'_> {
         let opened_at = earlier.as_ref().map_or(now, |open| open.cycle.detected_at);
         let cycle = self.chronicle.next_cycle(opened_at, changes, capture.application.is_some());
         let mut cycle = Cycle { open: true, note: note.or(cycle.note), ..cycle };
+        if let Some(rollback) = self.chronicle.rollback.as_ref().filter(|_| !close) {
+            cycle.summary = format!("Rolling back to generation {}", rollback.target);
+        }
         let was_there_at_start = unwatched && holdfast.history.is_catching_up();
         if is_deliberate(cycle.class) && !(was_there_at_start && self.stored.is_none()) {
             let landed_at = if was_there_at_start { *holdfast.history.started_at.read() } else { opened_at };

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     components::*,
-    pages::settings,
+    pages::settings::parts::{SettingsCard, tabs},
     shell::{Screen, Section},
     web::Visit,
 };
@@ -33,7 +33,7 @@ pub async fn page(visit: Visit) -> Response {
         let summary = "A language model describes applications, changes and incidents. It decides nothing".into_any();
         let body = view! {
             <PageHeader title="Settings" summary />
-            {settings::parts::tabs()}
+            {tabs()}
             {problem}
             <div id="columns" class="grid items-start gap-4 lg:grid-cols-[24rem_minmax(0,1fr)]">
                 {form(settings, has_key, refusal)}
@@ -64,40 +64,35 @@ fn form(settings: AiSettings, has_key: bool, refusal: Option<String>) -> AnyView
     };
     let aside = has_key.then(|| key_remover(refusal.clone())).into_any();
     view! {
-        <Card id="provider" title="Provider" aside>
-            <Form action=SetAiSettings::PATH class="form p-4">
-                <Choice
-                    name="enabled"
-                    value="true"
-                    checked=enabled
-                    label="Write summaries"
-                    detail="Each is asked for when a page first needs it."
-                />
-                <FieldGroup label="Provider" path="provider">
-                    <div class="choices">{providers}</div>
-                </FieldGroup>
-                <Field label="Address" path="address" hint="Leave it empty for the provider’s own.">
-                    <Input name="address" value=address placeholder="http://ollama:11434/v1" />
+        <SettingsCard id="provider" title="Provider" action=SetAiSettings::PATH save="Save" refusal aside>
+            <Choice
+                name="enabled"
+                value="true"
+                checked=enabled
+                label="Write summaries"
+                detail="Each is asked for when a page first needs it."
+            />
+            <FieldGroup label="Provider" path="provider">
+                <div class="choices">{providers}</div>
+            </FieldGroup>
+            <Field label="Address" path="address" hint="Leave it empty for the provider’s own.">
+                <Input name="address" value=address placeholder="http://ollama:11434/v1" />
+            </Field>
+            <Field label="Model" path="model" hint="Leave it empty for the one named above.">
+                <Input name="model" value=model />
+            </Field>
+            <Field label="API key" path="apiKey" hint=key_hint>
+                <Input name="api_key" kind="password" />
+            </Field>
+            <div class="grid grid-cols-2 gap-4">
+                <Field label="Requests an hour" path="requestsPerHour">
+                    <Input name="requests_per_hour" kind="number" value=requests_per_hour.to_string() />
                 </Field>
-                <Field label="Model" path="model" hint="Leave it empty for the one named above.">
-                    <Input name="model" value=model />
+                <Field label="Time-out in seconds" path="timeoutSeconds">
+                    <Input name="timeout_seconds" kind="number" value=timeout_seconds.to_string() />
                 </Field>
-                <Field label="API key" path="apiKey" hint=key_hint>
-                    <Input name="api_key" kind="password" />
-                </Field>
-                <div class="grid grid-cols-2 gap-4">
-                    <Field label="Requests an hour" path="requestsPerHour">
-                        <Input name="requests_per_hour" kind="number" value=requests_per_hour.to_string() />
-                    </Field>
-                    <Field label="Time-out in seconds" path="timeoutSeconds">
-                        <Input name="timeout_seconds" kind="number" value=timeout_seconds.to_string() />
-                    </Field>
-                </div>
-                <div>
-                    <Button label="Save" emphasis=Emphasis::Primary refusal />
-                </div>
-            </Form>
-        </Card>
+            </div>
+        </SettingsCard>
     }
     .into_any()
 }

@@ -32,7 +32,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Response {
         Ok(visit.holdfast.preview_rollback(&visit.caller, &id, &request).await?)
     }
     .await;
-    // It follows no topic: every rendering is a dry run.
+    // Every rendering is a dry run, so it follows neither applications nor history.
     visit.show(Some(Section::Applications), &[], || {
         let preview = preview?;
         let title = format!("Roll back to generation {}", preview.target_generation);
@@ -89,7 +89,10 @@ fn steps(id: &'static str, title: &'static str, steps: Vec<Step>) -> Option<AnyV
     (!steps.is_empty()).then(|| {
         view! {
             <Card id title>
-                <ul class="objects">{steps.into_iter().map(step).collect_view()}</ul>
+                // A long list scrolls by itself, so that the button stays within reach.
+                <ul class="objects max-h-[70dvh] overflow-y-auto" tabindex="0">
+                    {steps.into_iter().map(step).collect_view()}
+                </ul>
             </Card>
         }
         .into_any()

@@ -31,11 +31,12 @@ pub fn SettingsCard(
     action: &'static str,
     save: &'static str,
     refusal: Option<String>,
+    #[prop(default = ().into_any())] aside: AnyView,
     children: Children,
 ) -> impl IntoView {
     let is_locked = refusal.is_some();
     view! {
-        <Card id title>
+        <Card id title aside>
             <Form action class="form p-4">
                 <fieldset class="form min-w-0" disabled=is_locked>
                     {children()}

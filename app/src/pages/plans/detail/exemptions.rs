@@ -65,7 +65,7 @@ fn grant(detail: &PlanDetail) -> AnyView {
                 <Select name="minutes" options=durations value=duration />
             </Field>
             {until}
-            <Field label="Reason" path="reason">
+            <Field label="Reason" path="reason" hint="Required. It goes into the plan’s report.">
                 <Input name="reason" />
             </Field>
             {subject}
