@@ -68,11 +68,15 @@ async fn a_pipeline_is_let_in_and_shut_out_and_the_settings_are_patched_through_
     ] {
         assert_eq!(answered(422, patch("settings", changes)).await["field"], field);
     }
+    let unfit_for_yaml = json!({ "clientSecret": "a\u{7f}\u{85}b" });
+    answered(204, world.api("PUT", "settings/oidc-secret").json(&unfit_for_yaml)).await;
+    let stored_secret =
+        async || world.object(&format!("/api/v1/namespaces/{}/secrets/holdfast-oidc", world.home)).await;
+    assert_eq!(stored_secret().await["data"]["clientSecret"], "YX/ChWI=");
     answered(204, world.api("PUT", "settings/oidc-secret").json(&json!({ "clientSecret": "planted-secret" }))).await;
     let half_wrong = json!({ "oidc": { "issuer": "https://id.example" }, "snapshots": { "maxPerApp": 0 } });
     assert_eq!(answered(422, patch("settings", half_wrong)).await["field"], "snapshots.maxPerApp");
-    let secret = world.object(&format!("/api/v1/namespaces/{}/secrets/holdfast-oidc", world.home)).await;
-    assert_eq!(secret["data"]["clientSecret"], "cGxhbnRlZC1zZWNyZXQ=");
+    assert_eq!(stored_secret().await["data"]["clientSecret"], "cGxhbnRlZC1zZWNyZXQ=");
 
     let page = world.json("/api/v1/audit?kind=change&limit=1").await;
     assert!(page["items"][0]["target"].to_string().contains("client secret") && page["nextCursor"].is_string());

@@ -84,8 +84,8 @@ async fn a_backup_carries_everything_to_an_empty_installation() {
     }
     new.run(&format!("-n {} create secret generic holdfast-history-key --from-literal=key=old", new.home)).await;
     restore_and_start(&mut new, &archive).await;
-    let keys =
-        new.object(&format!("/api/v1/namespaces/{}/secrets/holdfast-history-key", new.home)).await["data"].take();
+    let secret = format!("/api/v1/namespaces/{}/secrets/holdfast-history-key", new.home);
+    let keys = new.object(&secret).await["data"].take();
     assert!(keys["key"] != "b2xk" && keys.as_object().unwrap().values().any(|key| key == "b2xk"), "{keys}");
     new.plan_when("sale", is_ready).await;
     assert!(old.scaling_is_refused(ALICE).await);
@@ -94,6 +94,13 @@ async fn a_backup_carries_everything_to_an_empty_installation() {
     assert_eq!(old.object(&old.path("secrets/keys")).await["data"]["password"], "cGxhbnRlZC1zZWNyZXQtdmFsdWU=");
     let events = format!("/api/v1/namespaces/{}/events", new.home);
     new.object_when(&events, |events| events.to_string().contains("RollbackSuccess")).await;
+
+    // Making a new key must spare those that the restore wrote.
+    new.holdfast.kill().await;
+    new.patch(&secret, json!({ "data": { "key": null, "earlier": keys["key"] } })).await;
+    new.start().await;
+    let keys = new.object_when(&secret, |secret| secret["data"]["key"].is_string()).await["data"].take();
+    assert!(keys.as_object().unwrap().values().any(|key| key == "b2xk"), "{keys}");
 }
 
 /// The backup replaces alice, and with her the world's token.

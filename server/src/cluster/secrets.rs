@@ -1,5 +1,7 @@
 //! The Secrets in which Holdfast keeps its own keys.
 
+use std::collections::BTreeMap;
+
 use holdfast_model::names::FIELD_MANAGER;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::{
@@ -15,9 +17,11 @@ use crate::{Error, Result};
 pub struct Secrets(Api<Secret>);
 
 fn secret(name: &str, fields: &impl Serialize) -> Result<Secret> {
+    let fields: BTreeMap<String, String> = serde_json::from_value(serde_json::to_value(fields)?)?;
     Ok(Secret {
         metadata: ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() },
-        string_data: Some(serde_json::from_value(serde_json::to_value(fields)?)?),
+        // Not `stringData`: an apply is read as YAML, which refuses some characters and folds others.
+        data: Some(fields.into_iter().map(|(key, text)| (key, ByteString(text.into()))).collect()),
         ..Secret::default()
     })
 }
@@ -44,6 +48,7 @@ impl Secrets {
         self.read(name).await?.ok_or_else(|| Error::not_found("Secret", name))
     }
 
+    /// Removes any field that Holdfast wrote before and is not among these.
     pub async fn write(&self, name: &str, fields: &impl Serialize) -> Result<()> {
         let secret = secret(name, fields)?;
         answer(self.0.patch(name, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(secret))).await.map(drop)

@@ -71,7 +71,9 @@ impl Keyring {
             Some(secret) => secret,
             None => {
                 let secret = hex::encode(rand::random::<[u8; 32]>());
-                secrets.write(KEY_SECRET, &BTreeMap::from([(CURRENT, &secret)])).await?;
+                let mut all = entries.clone();
+                all.insert(CURRENT.to_owned(), secret.clone());
+                secrets.write(KEY_SECRET, &all).await?;
                 secret
             }
         };
