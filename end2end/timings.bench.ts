@@ -6,7 +6,7 @@ import { apply, deployment, enroll, expect, kubectl, test, untilLive, visit } fr
 import { environment } from "./support/sandbox.ts";
 
 const SAMPLES = 20;
-/** A page that has just refreshed waits before it does so again. */
+/** Under a faster stream of changes, a page paces its refreshes. */
 const BETWEEN_CHANGES_MS = 1000;
 
 function report(what: string, samples: number[]) {

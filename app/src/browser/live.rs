@@ -5,6 +5,7 @@ use std::{
     rc::Rc,
 };
 
+use js_sys::Date;
 use leptos::prelude::document;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
@@ -18,14 +19,18 @@ use super::{
 };
 use crate::protocol::{LIVE_PATH, LiveSetup};
 
-const FIRST_PAUSE_MS: i32 = 80;
-const LONGEST_PAUSE_MS: i32 = 750;
+/// The average time between refreshes while changes keep coming.
+const PACE_MS: i32 = 250;
+/// How far a page may run ahead of that pace, so that a few changes in a row each show at once.
+const LEAD_MS: f64 = 2000.0;
 
 struct Connection {
     setup: LiveSetup,
     source: RefCell<Option<EventSource>>,
     is_outdated: Cell<bool>,
     is_refreshing: Cell<bool>,
+    /// When the refreshes so far would have ended, had they kept the pace.
+    paced_until: Cell<f64>,
 }
 
 pub fn start(setup: LiveSetup) {
@@ -35,6 +40,7 @@ pub fn start(setup: LiveSetup) {
         source: RefCell::new(None),
         is_outdated: false.into(),
         is_refreshing: false.into(),
+        paced_until: Cell::default(),
     });
     connection.reconnect();
     spawn_local(connection.clone().poll());
@@ -92,18 +98,27 @@ impl Connection {
         }
         let this = self.clone();
         spawn_local(async move {
-            let mut pause = FIRST_PAUSE_MS;
             while this.is_outdated.get() {
                 // An action under way may be about to leave the page, or to delete what it shows.
-                if busy_form().is_none() {
+                let is_free = busy_form().is_none();
+                if is_free {
                     this.is_outdated.set(false);
                     refresh::now().await;
                 }
-                sleep(pause).await;
-                pause = LONGEST_PAUSE_MS.min(pause * 3);
+                if !is_free || this.spend_lead() {
+                    sleep(PACE_MS).await;
+                }
             }
             this.is_refreshing.set(false);
         });
+    }
+
+    /// Counts one refresh, and returns whether the lead is used up.
+    fn spend_lead(&self) -> bool {
+        let now = Date::now();
+        let paced_until = self.paced_until.get().clamp(now, now + LEAD_MS) + f64::from(PACE_MS);
+        self.paced_until.set(paced_until);
+        paced_until > now + LEAD_MS
     }
 
     fn show_state(&self, is_online: bool) {
